@@ -89,7 +89,7 @@ def _sample_batch(model: Any, prompts: Sequence[Sequence[int]], stop: int, most:
     sampled: list[torch.Tensor] = []
     ended = torch.zeros_like(lengths, dtype=torch.bool)
     while len(sampled) < most and not ended.all():
-        out = model(ids, attention_mask=mask, position_ids=positions, past_key_values=cache, logits_to_keep=1)
+        out = model(ids, attention_mask=mask, position_ids=positions, cache=cache, logits_to_keep=1)
         ids, cache = torch.multinomial(out.logits[:, -1].softmax(-1), 1), out.past_key_values
         mask, positions = torch.cat([mask, torch.ones_like(ids)], 1), positions[:, -1:] + 1
         sampled.append(ids)

@@ -27,9 +27,9 @@ class Settings:
     demonstrations: int = 4000
     warm_up_until: float = 0.3
     """The mean probability that the model gives to whole demonstrations that it has not seen."""
-    warm_up_steps: int = 2000
-    warm_up_batch: int = 64
-    warm_up_rate: float = 2e-3
+    warm_up_steps: int = 3000
+    warm_up_batch: int = 16
+    warm_up_rate: float = 1.5e-3
 
     steps: int = 60
     groups: int = 8
