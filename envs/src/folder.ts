@@ -1,12 +1,12 @@
 /** Finds the tasks in a folder. */
 import { realpathSync, statSync } from "node:fs"
 import { basename } from "node:path"
+import { messageOf } from "#protocol"
 import { loadDataFile } from "./data-file.ts"
 import { type Loaded, type Refusal, type Side, sideNamed } from "./divide.ts"
 import type { FolderOptions } from "./harbor/blueprint.ts"
 import { entriesOf } from "./harbor/files.ts"
 import { loadTaskFolder } from "./harbor/load.ts"
-import { messageOf } from "./reading.ts"
 
 const maxDepth = 4
 const taskMark = /^(task\.toml|instruction\.md)$/i

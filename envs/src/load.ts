@@ -2,12 +2,11 @@
 import { existsSync, statSync } from "node:fs"
 import { basename, resolve } from "node:path"
 import { Effect } from "effect"
-import { InputError } from "#protocol"
+import { InputError, messageOf } from "#protocol"
 import { builtinSuite } from "./builtin/suite.ts"
 import { loadDataFile } from "./data-file.ts"
 import { assemble } from "./divide.ts"
 import { loadFolder } from "./folder.ts"
-import { messageOf } from "./reading.ts"
 import type { Suite } from "./task.ts"
 
 export interface LoadOptions {

@@ -1,7 +1,7 @@
 /** What every loader shares. */
 import { Result, Schema } from "effect"
 
-export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error))
+export { messageOf } from "#protocol"
 
 const decoder = new TextDecoder("utf-8", { fatal: true })
 

@@ -2,7 +2,8 @@
 import { readFileSync, statSync } from "node:fs"
 import { gunzipSync } from "node:zlib"
 import { Predicate, Result } from "effect"
-import { messageOf, utf8 } from "./reading.ts"
+import { messageOf } from "#protocol"
+import { utf8 } from "./reading.ts"
 
 export interface Row {
   /** Where in the file it stands, for messages. */

@@ -17,18 +17,7 @@ import { trail } from "./families/trail.ts"
 import { type Family, type Level, levels, type Puzzle } from "./family.ts"
 import { grade } from "./grade.ts"
 
-export const families: ReadonlyArray<Family> = [
-  logs,
-  trail,
-  bugfix,
-  ledger,
-  config,
-  cleanup,
-  refactor,
-  deps,
-  organise,
-  merge,
-]
+const families: ReadonlyArray<Family> = [logs, trail, bugfix, ledger, config, cleanup, refactor, deps, organise, merge]
 
 /** Raise it when a grader changes. The digest sees a change of content by itself. */
 const gradingVersion = 1

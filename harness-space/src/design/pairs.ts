@@ -37,7 +37,7 @@ export const tally = (sizes: ReadonlyArray<number>, rows: ReadonlyArray<Row>): T
 export type Pair = readonly [column: number, level: number, otherColumn: number, otherLevel: number]
 
 /** Every pair of levels, the widest columns first. A lone column is paired with itself. */
-export const pairsOf = (sizes: ReadonlyArray<number>): Array<Pair> => {
+const pairsOf = (sizes: ReadonlyArray<number>): Array<Pair> => {
   if (sizes.length === 1) return range(sizes[0]!).map((level) => [0, level, 0, level])
   const columns = widestFirst(sizes)
   return columns.flatMap((column, at) =>

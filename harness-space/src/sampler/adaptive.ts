@@ -20,7 +20,7 @@ export interface AdaptiveState {
 }
 
 /** The share of tickets drawn uniformly, so that no harness is ever dropped and forgetting is noticed. */
-export const coverageFloor = 0.1
+const coverageFloor = 0.1
 /** A harness with this chance of success is learned, and gets only its part of the floor. */
 const learned = 0.95
 const retryShare = 0.125

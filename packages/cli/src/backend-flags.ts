@@ -53,7 +53,7 @@ const pairOf = (text: string): ImageMap[number] => {
 }
 
 /** On a terminal, one bar for the oldest image under way. In a log, a line for each activity. */
-export const showImageProgress = (stream: NodeJS.WriteStream): ((progress: ImageProgress) => void) => {
+const showImageProgress = (stream: NodeJS.WriteStream): ((progress: ImageProgress) => void) => {
   const active = new Map<string, ImageProgress>()
   const format = "{bar} {percentage}% {activity} {image}{others}"
   const bar = new SingleBar(

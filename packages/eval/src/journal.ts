@@ -1,9 +1,9 @@
 /** Append-only files of JSON lines, whose last line a kill may have torn. */
 import { Effect, type Scope } from "effect"
 import * as fs from "node:fs"
-import { InputError } from "#protocol"
+import { InputError, parseJson } from "#protocol"
 
-export const diskError =
+const diskError =
   (path: string) =>
   (cause: unknown): InputError =>
     cause instanceof InputError
@@ -15,14 +15,8 @@ export const diskError =
 export const onDisk = <A>(path: string, work: () => A): Effect.Effect<A, InputError> =>
   Effect.try({ try: work, catch: diskError(path) })
 
-/** Undefined for what is not JSON. */
-export const parseJson = (text: string): unknown => {
-  try {
-    return JSON.parse(text.trim())
-  } catch {
-    return undefined
-  }
-}
+/** An editor may have put a byte order mark in front. */
+export const parseStored = (text: string): unknown => parseJson(text.trim())
 
 export const readAt = (fd: number, offset: number, length: number): Buffer => {
   const bytes = Buffer.allocUnsafe(length)
@@ -30,7 +24,7 @@ export const readAt = (fd: number, offset: number, length: number): Buffer => {
 }
 
 /** Whether what follows the last newline is a write cut short. None holds a carriage return, so that is damage. */
-const isTorn = (tail: string): boolean => parseJson(tail) === undefined && !tail.trim().includes("\r")
+const isTorn = (tail: string): boolean => parseStored(tail) === undefined && !tail.trim().includes("\r")
 
 /** Leaves the file ending in a whole line, and gives its size. */
 const mendTail = (fd: number): number => {
@@ -92,10 +86,10 @@ export const readJournal = (
         rest = lines.pop()!
         for (const line of lines) {
           number++
-          if (line.trim() !== "") onLine(parseJson(line), number)
+          if (line.trim() !== "") onLine(parseStored(line), number)
         }
       }
-      if (!isTorn(rest)) onLine(parseJson(rest), number + 1)
+      if (!isTorn(rest)) onLine(parseStored(rest), number + 1)
     },
     catch: diskError(path),
   })

@@ -20,7 +20,7 @@ export interface PlanOptions {
 /** One planned episode. */
 export type Slot = Pick<EpisodeRecord, "split" | "harness" | "task" | "seed">
 
-export const maxPlannedEpisodes = 5_000_000
+const maxPlannedEpisodes = 5_000_000
 
 export const slotKey = ({ split, harness, task, seed }: Slot): string => `${split}\n${harness.id}\n${seed}\n${task}`
 

@@ -5,9 +5,7 @@ import { pageOf } from "./output/page.ts"
 import { markdownTable, markdownText, numericColumns, oneLine, table } from "./output/text.ts"
 import type { Analysis } from "./report/model.ts"
 
-export { chartStyles, forestChart, heatMapChart } from "./output/charts.ts"
-export { effectsChart, gapChart, scoresChart } from "./output/page.ts"
-export { htmlText, markdownTable, markdownText, table } from "./output/text.ts"
+export { markdownText, table } from "./output/text.ts"
 
 const joined = (blocks: ReadonlyArray<string>, between: string): string => blocks.filter(Boolean).join(between)
 

@@ -1,4 +1,4 @@
 /** Reports from stored runs alone: on one policy, or on several side by side. */
-export { analyse, type AnalysisOptions, readAnalysis } from "./report/compare.ts"
+export { analyse, readAnalysis } from "./report/compare.ts"
 export * from "./report/model.ts"
 export { makeReport, readReport } from "./report/one-policy.ts"

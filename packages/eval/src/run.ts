@@ -4,7 +4,7 @@ import * as fs from "node:fs"
 import { join } from "node:path"
 import { EpisodeRecord, type Harness, InputError, isGraded, Transcript } from "#protocol"
 import type { Recorder } from "#server"
-import { onDisk, openJournal, parseJson, readAt, readJournal } from "./journal.ts"
+import { onDisk, openJournal, parseStored, readAt, readJournal } from "./journal.ts"
 import { lockFolder } from "./lock.ts"
 import { differences, droppedFromPlan, Manifest, type Plan, runVersion } from "./manifest.ts"
 
@@ -62,7 +62,7 @@ export const readManifest = (dir: string): Effect.Effect<Manifest, InputError> =
         message: `${dir} is not a run folder: it has no manifest.json. Give a folder that eval or serve wrote with --out.`,
       })
     }
-    const value = parseJson(fs.readFileSync(file, "utf8"))
+    const value = parseStored(fs.readFileSync(file, "utf8"))
     if (isVersioned(value) && value.version !== runVersion) {
       throw new InputError({
         message: `${file} has format version ${value.version}, and this Tackroom reads version ${runVersion}. Use the Tackroom that wrote it, or a newer one.`,
@@ -94,7 +94,7 @@ export const readTranscript = (dir: string, episode: StoredEpisode): Effect.Effe
     const fd = fs.openSync(file, "r")
     try {
       const { offset, length } = episode.transcript
-      const transcript = checkTranscript(parseJson(readAt(fd, offset, length).toString()), where)
+      const transcript = checkTranscript(parseStored(readAt(fd, offset, length).toString()), where)
       if (transcript.episode === episode.episode) return transcript
       throw new InputError({ message: `${where} is not at its offset. Restore the file from a copy.` })
     } finally {

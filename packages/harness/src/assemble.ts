@@ -10,7 +10,7 @@ import { Adapter } from "./cli/adapter.ts"
 import { cliDriver } from "./cli/driver.ts"
 import type { DriverContext, Session } from "./driver.ts"
 import type { Settings } from "./factor.ts"
-import { layers, type Turn } from "./lens.ts"
+import { type Layer, layers, type Lens, type Turn } from "./lens.ts"
 import type { Tokenizer } from "./tokenizer.ts"
 
 /** A harness, ready to run any number of episodes. */
@@ -28,19 +28,27 @@ export interface Assembled {
 
 export const isAdapter: (content: unknown) => content is Adapter = Schema.is(Adapter)
 
-/** `contents` holds each factor's level content, as `Space.contents` gives it. */
-export const assemble = (
+type Contents = Readonly<Record<string, Content>>
+
+/** What the levels ask of the driver, and their lenses from the driver outwards. */
+export const partsOf = (
   catalog: HarnessCatalog,
-  contents: Readonly<Record<string, Content>>,
-  tokenizer: Tokenizer,
-): Assembled => {
+  contents: Contents,
+): { readonly settings: Settings; readonly layered: ReadonlyArray<readonly [Layer, Lens]> } => {
   const parts = catalog.factors.map((factor) => factor.parts(contents[factor.name] ?? null))
-  const settings: Settings = Object.assign({}, ...parts.map((part) => part.settings))
-  const layered = layers.flatMap((layer) =>
-    (layer === "checks" ? [checks] : parts.flatMap((part) => part.lenses?.[layer] ?? [])).map(
-      (lens) => [layer, lens] as const,
+  return {
+    settings: Object.assign({}, ...parts.map((part) => part.settings)),
+    layered: layers.flatMap((layer) =>
+      (layer === "checks" ? [checks] : parts.flatMap((part) => part.lenses?.[layer] ?? [])).map(
+        (lens) => [layer, lens] as const,
+      ),
     ),
-  )
+  }
+}
+
+/** `contents` holds each factor's level content, as `Space.contents` gives it. */
+export const assemble = (catalog: HarnessCatalog, contents: Contents, tokenizer: Tokenizer): Assembled => {
+  const { settings, layered } = partsOf(catalog, contents)
   const { driver } = contents
   if (isAdapter(driver)) return { settings, ...cliDriver(driver, settings, layered, tokenizer) }
   return {

@@ -1,18 +1,16 @@
 import { Predicate } from "effect"
 import { nearestName } from "#harness-space"
-import { type HarnessEvent, limits } from "#protocol"
+import { type HarnessEvent, limits, parseJson } from "#protocol"
 import { type Call, failure, isAnswer, type Lens, mapOpenCalls } from "./lens.ts"
 import { quoted } from "./text.ts"
 
 /** A call's arguments, or why they are none. Empty text counts as no arguments, as engines send it. */
 export const parseArguments = (text: string): Record<string, unknown> | string => {
-  try {
-    const parsed: unknown = JSON.parse(text.trim() === "" ? "{}" : text)
-    return Predicate.isObject(parsed) ? parsed : "the arguments must be a JSON object, with a key for each parameter"
-  } catch {
-    // The engine's own message differs between Node versions, and an observation must not.
+  const parsed = text.trim() === "" ? {} : parseJson(text)
+  // The parser's own message differs between Node versions, and an observation must not.
+  if (parsed === undefined)
     return "the arguments are not valid JSON. Send one complete JSON object, with quotes and line breaks escaped"
-  }
+  return Predicate.isObject(parsed) ? parsed : "the arguments must be a JSON object, with a key for each parameter"
 }
 
 /** Answers the calls that could not be run as written, with what to fix. */

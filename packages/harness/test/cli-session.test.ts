@@ -3,10 +3,10 @@ import { Effect, Exit, Scope } from "effect"
 import { once } from "node:events"
 import { afterAll, expect, onTestFinished, test, vi } from "vitest"
 import { makeGateway } from "#gateway"
-import { adapters, catalog, defaultTokenizer, layers, lensTool, loadTokenizer } from "#harness"
-import { checks } from "../src/checks.ts"
+import { adapters, defaultTokenizer, lensTool, loadTokenizer } from "#harness"
 import { taskPlaceholder } from "../src/cli/launch.ts"
 import { cliSession } from "../src/cli/session.ts"
+import { lensesOf } from "./lenses.ts"
 
 const gateway = makeGateway()
 await once(gateway.server.listen(0, "127.0.0.1"), "listening")
@@ -28,12 +28,7 @@ const calling = (name, given, more) => ({
 
 /** `script` gets `ask(messages, options)`, and gives the exit code. */
 const run = async (script, { levels = {}, window = 128_000, instruction = "Do it.", ...more } = {}) => {
-  const parts = catalog.factors.map((factor) =>
-    factor.parts(factor.levels.find(([level]) => level === levels[factor.name])?.[1] ?? null),
-  )
-  const lenses = layers.flatMap((layer) =>
-    layer === "checks" ? checks : parts.flatMap((part) => part.lenses?.[layer] ?? []),
-  )
+  const lenses = lensesOf(levels)
   const setup = {
     adapter: adapters.get("claude-code"),
     lenses: { act: lenses, subagent: lenses },

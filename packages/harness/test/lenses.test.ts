@@ -1,9 +1,9 @@
 import { array, assert, constantFrom, integer, oneof, property, record, string } from "fast-check"
 import { describe, expect, test } from "vitest"
-import { baseTools, catalog, layers, syntaxes } from "#harness"
+import { baseTools, catalog, syntaxes } from "#harness"
 import { readProtocol } from "../../eval/src/scripted/understanding.ts"
-import { checks } from "../src/checks.ts"
 import { stackLenses } from "../src/stack.ts"
+import { lensesOf } from "./lenses.ts"
 
 const markup = [
   ..."\"'\\{}`\n\r\t &<>|",
@@ -49,15 +49,7 @@ const runs = { seed: 4, numRuns: 1500 }
 
 const levelsOf = (name) =>
   constantFrom(...catalog.factors.find((factor) => factor.name === name).levels.map(([level]) => level))
-const stackOf = (levels) => {
-  const parts = catalog.factors.map((factor) =>
-    factor.parts(factor.levels.find(([level]) => level === levels[factor.name])?.[1] ?? null),
-  )
-  const lenses = layers.flatMap((layer) =>
-    layer === "checks" ? checks : parts.flatMap((part) => part.lenses?.[layer] ?? []),
-  )
-  return stackLenses(lenses, { system: "Rules.", tools: baseTools })
-}
+const stackOf = (levels) => stackLenses(lensesOf(levels), { system: "Rules.", tools: baseTools })
 const scene = () => ({ seed: 1, turn: 1, memo: {}, report: () => {} })
 const anyLevels = record(
   Object.fromEntries(

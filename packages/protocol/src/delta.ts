@@ -16,7 +16,7 @@ export const Delta = Schema.Struct({
 export type Delta = typeof Delta.Type
 
 /** Makes the observation whole. `base` is the whole observation of the call that the delta names. */
-export const applyDelta = (delta: Delta, base: Observation | undefined): Observation => {
+const applyDelta = (delta: Delta, base: Observation | undefined): Observation => {
   if (delta.base !== undefined && base?.call !== delta.base) {
     throw new Error(`Call ${delta.call} builds on call ${delta.base}, which is not at hand`)
   }

@@ -27,3 +27,6 @@ export class RequestError extends Schema.TaggedError<RequestError>()("RequestErr
 
 /** A flag, a file or the machine is not as it must be. The message names the cause and the fix. */
 export class InputError extends Schema.TaggedError<InputError>()("InputError", { message: Schema.String }) {}
+
+/** The words of whatever was thrown. */
+export const messageOf = (thrown: unknown): string => (thrown instanceof Error ? thrown.message : String(thrown))

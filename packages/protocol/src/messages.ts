@@ -1,5 +1,6 @@
 /** The one message model. It has the shape of OpenAI's Chat Completions. */
-import { Option, Predicate, Schema } from "effect"
+import { Predicate, Schema } from "effect"
+import { parseJson } from "./parse-json.ts"
 import { limits } from "./limits.ts"
 
 const { optionalKey, NullOr, Struct, Literal, String: Text } = Schema
@@ -98,11 +99,11 @@ export const toAssistantMessage = (reply: Reply, call: number): AssistantMessage
   return message
 }
 
-const parseJson = Schema.decodeUnknownOption(Schema.fromJsonString(Schema.Unknown))
-
 /** A call's arguments for a reader that needs a map. Text that is none is kept under `unparsed`. */
-export const argumentsOf = ({ function: { arguments: given } }: ToolCall): object =>
-  Option.getOrElse(Option.filter(parseJson(given), Predicate.isObject), () => ({ unparsed: given }))
+export const argumentsOf = ({ function: { arguments: given } }: ToolCall): object => {
+  const parsed = parseJson(given)
+  return Predicate.isObject(parsed) ? parsed : { unparsed: given }
+}
 
 /** Every piece of a message that a chat template would print. */
 export const textsOf = (message: Message): Array<string> =>

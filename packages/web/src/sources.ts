@@ -4,7 +4,7 @@ import { enable as compile } from "effect/schema/SchemaJITCompiler"
 import * as fs from "node:fs"
 import { join } from "node:path"
 import { type Manifest, policyLabel, readManifest, readTranscript, StoredEpisode } from "#eval"
-import { type EpisodeRecord, InputError, textsOf, type Transcript } from "#protocol"
+import { type EpisodeRecord, InputError, parseJson, textsOf, type Transcript } from "#protocol"
 import type { Recorder, World } from "#server"
 import type { RunInfo } from "./api.ts"
 import { refuse } from "./http.ts"
@@ -20,8 +20,7 @@ export interface Source {
 // Compiled, the check takes a small part of the time that parsing does.
 compile(StoredEpisode.ast)
 const isEpisode = Schema.is(StoredEpisode)
-const parseJson = Option.liftThrowable((text: string): unknown => JSON.parse(text))
-const parseEpisode = (text: string): Option.Option<StoredEpisode> => Option.filter(parseJson(text), isEpisode)
+const parseEpisode = (text: string): Option.Option<StoredEpisode> => Option.liftPredicate(parseJson(text), isEpisode)
 
 /** Whether what follows the last newline is still being written. No write holds a carriage return. */
 const isTorn = (tail: string): boolean => Option.isNone(parseEpisode(tail)) && !tail.includes("\r")

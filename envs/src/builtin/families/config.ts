@@ -1,6 +1,7 @@
 /** Repair JSON configuration against an inventory and inherited limits. */
 import { isDeepStrictEqual } from "node:util"
 import { Option, Schema } from "effect"
+import { parseJson } from "#protocol"
 import type { Script } from "../../solution.ts"
 import { distinct, lines, names } from "../draw.ts"
 import type { Check, Family, Files, Level } from "../family.ts"
@@ -15,7 +16,6 @@ const Service = Schema.Struct({
 })
 type Service = typeof Service.Type
 
-const parseJson = Schema.decodeUnknownOption(Schema.fromJsonString(Schema.Unknown))
 const parseService = Schema.decodeUnknownOption(Schema.fromJsonString(Service))
 const print = (service: Service): string => `${JSON.stringify(service, null, 2)}\n`
 
@@ -104,7 +104,7 @@ export const config: Family = {
       const service = { tier: tier.name, replicas, timeout, database: { host: hosts[host]!.host, port } }
       const [maxReplicas = Infinity, maxTimeout = Infinity] = level === "hard" ? tier.limits : []
       const limited = { replicas: Math.min(replicas, maxReplicas), timeout: Math.min(timeout, maxTimeout) }
-      const expected = Option.some({ ...service, ...limited, database: live(host) })
+      const expected = { ...service, ...limited, database: live(host) }
       const text = print(service)
       const damaged = [text, text.replace(/\n\}/, ",\n}"), text.replace('"timeout"', "'timeout'")]
       files[path] = level === "easy" ? text : random.pick(damaged)

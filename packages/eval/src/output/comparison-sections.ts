@@ -12,7 +12,7 @@ import {
 } from "./sections.ts"
 import { counted, fixed, percent, signed, span } from "./text.ts"
 
-export const sourceNames: Readonly<Record<Source, string>> = {
+const sourceNames: Readonly<Record<Source, string>> = {
   model: "model",
   harness: "harness",
   model_harness: "model × harness",

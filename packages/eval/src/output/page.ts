@@ -17,15 +17,15 @@ export interface Page {
   readonly parts: ReadonlyArray<Part>
 }
 
-export const gapChart = (report: Report): string => forestChart("Gaps", single.namedGaps(report))
+const gapChart = (report: Report): string => forestChart("Gaps", single.namedGaps(report))
 
-export const effectsChart = ({ effects }: Report): string =>
+const effectsChart = ({ effects }: Report): string =>
   forestChart(
     "Effect of each level",
     effects.levels.map((effect) => [effect.name, effect]),
   )
 
-export const scoresChart = (report: Report): string =>
+const scoresChart = (report: Report): string =>
   forestChart(
     "Mean reward",
     single

@@ -1,6 +1,6 @@
 /** Replies as actions that mean the same under every harness. */
-import { type Assembled, parseJson, type Turn } from "#harness"
-import { type Action, type Observation, type Reply, toAssistantMessage } from "#protocol"
+import type { Assembled, Turn } from "#harness"
+import { type Action, type Observation, parseJson, type Reply, toAssistantMessage } from "#protocol"
 import { holdsWrittenCall } from "../diagnosis.ts"
 import { readProtocol } from "../scripted/understanding.ts"
 

@@ -15,7 +15,7 @@ const launchFields = {
 export const Launch = Struct(launchFields)
 export type Launch = typeof Launch.Type
 
-export const exactVersion = /^\d+\.\d+\.\d+(-[\w.]+)?$/
+const exactVersion = /^\d+\.\d+\.\d+(-[\w.]+)?$/
 
 export const Adapter = Struct({
   package: Text.check(Schema.isPattern(/^(@[\w-][\w.-]*\/)?\w[\w.-]*$/)),
@@ -54,7 +54,7 @@ export const Adapter = Struct({
 })
 export type Adapter = typeof Adapter.Type
 
-export const cliNames = ["claude-code", "codex", "openclaw", "qwen-code", "opencode", "gemini-cli", "pi"] as const
+const cliNames = ["claude-code", "codex", "openclaw", "qwen-code", "opencode", "gemini-cli", "pi"] as const
 
 const decode = Schema.decodeUnknownSync(Adapter, { onExcessProperty: "error" })
 

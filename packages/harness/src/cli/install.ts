@@ -13,7 +13,7 @@ import { type Adapter, adapters } from "./adapter.ts"
 export type Release = Pick<Adapter, "package" | "version">
 
 /** The newest that any of the CLIs asks for. */
-export const nodeRelease: Release = { package: `node-linux-${process.arch}`, version: "24.16.0" }
+const nodeRelease: Release = { package: `node-linux-${process.arch}`, version: "24.16.0" }
 
 export const installFolder = (release: Release): string =>
   join(cacheFolder(), "drivers-v1", `${release.package.replace("/", "+")}@${release.version}`)

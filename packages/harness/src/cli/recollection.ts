@@ -2,10 +2,9 @@
  * A CLI sends its whole history at every call, as it likes to keep it. This turns that back into what the model saw:
  * its own replies as it wrote them, the turns that only a lens answered, and each result as the lenses showed it.
  */
-import { type AssistantMessage, type Message, textsOf } from "#protocol"
+import { type AssistantMessage, type Message, parseJson, textsOf } from "#protocol"
 import type { Result, Scene, Turn } from "../lens.ts"
 import type { Stack } from "../stack.ts"
-import { parseJson } from "../syntax/syntax.ts"
 
 /** A reply that went to the CLI. */
 export interface Delivery {

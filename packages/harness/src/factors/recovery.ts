@@ -1,11 +1,11 @@
 import { Predicate, Result, Schema } from "effect"
 import { jsonrepair } from "jsonrepair"
 import { hash } from "node:crypto"
-import type { Tool } from "#protocol"
+import { parseJson, type Tool } from "#protocol"
 import { parseArguments } from "../checks.ts"
 import { defineFactor } from "../factor.ts"
 import { type Call, failure, type Lens, mapOpenCalls, withNote } from "../lens.ts"
-import { parseJson, propertiesOf, toolNamed, typedValue } from "../syntax/syntax.ts"
+import { propertiesOf, toolNamed, typedValue } from "../syntax/syntax.ts"
 
 const longestRepair = 100_000
 

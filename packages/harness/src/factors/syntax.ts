@@ -1,12 +1,13 @@
 import { Schema } from "effect"
 import { hash } from "node:crypto"
+import { parseJson } from "#protocol"
 import { baseTools } from "../builtin/offer.ts"
 import { defineFactor } from "../factor.ts"
 import { type Call, failure, type Lens } from "../lens.ts"
 import { fenced } from "../syntax/fenced.ts"
 import { hermes } from "../syntax/hermes.ts"
 import { react } from "../syntax/react.ts"
-import { parseJson, type Syntax } from "../syntax/syntax.ts"
+import type { Syntax } from "../syntax/syntax.ts"
 import { xml } from "../syntax/xml.ts"
 import { paragraphs, withoutThinking } from "../text.ts"
 
@@ -16,7 +17,7 @@ type Format = keyof typeof syntaxes
 /** Calls that were written as text have no id. */
 const isWritten = (call: Call): boolean => call.id === ""
 
-export const inSyntax =
+const inSyntax =
   (syntax: Syntax): Lens =>
   ({ system, tools }) =>
     tools.length === 0

@@ -1,15 +1,7 @@
 import { Predicate } from "effect"
-import { limits } from "#protocol"
+import { limits, parseJson } from "#protocol"
 import { asset, fill } from "../text.ts"
-import {
-  endOfObject,
-  inResponseTags,
-  matchFrom,
-  parseJson,
-  type Syntax,
-  toolsAsJson,
-  type WrittenCall,
-} from "./syntax.ts"
+import { endOfObject, inResponseTags, matchFrom, type Syntax, toolsAsJson, type WrittenCall } from "./syntax.ts"
 
 const lesson = asset("syntax/hermes.md")
 const opening = /<tool_call>\s*(?:```(?:json)?\s*)?/g

@@ -1,5 +1,6 @@
+import { parseJson } from "#protocol"
 import { asset, fill } from "../text.ts"
-import { endOfObject, fence, matchFrom, parseJson, requiredOf, type Syntax, toolNamed, toolsAsList } from "./syntax.ts"
+import { endOfObject, fence, matchFrom, requiredOf, type Syntax, toolNamed, toolsAsList } from "./syntax.ts"
 
 const lesson = asset("syntax/react.md")
 

@@ -1,6 +1,6 @@
 /** A way of writing tool calls as text. */
 import { Predicate } from "effect"
-import type { Tool } from "#protocol"
+import { parseJson, type Tool } from "#protocol"
 
 export interface WrittenCall {
   readonly name: string
@@ -41,14 +41,6 @@ export const propertiesOf = (tool: Tool | undefined): Readonly<Record<string, Pa
 
 export const toolNamed = (tools: ReadonlyArray<Tool>, name: string): Tool | undefined =>
   tools.find((tool) => tool.function.name === name)
-
-export const parseJson = (text: string): unknown => {
-  try {
-    return JSON.parse(text)
-  } catch {
-    return undefined
-  }
-}
 
 const pythonWords = new Map<string, unknown>([
   ["True", true],

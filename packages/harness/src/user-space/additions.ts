@@ -5,7 +5,7 @@ import { existsSync, readFileSync } from "node:fs"
 import { dirname, resolve } from "node:path"
 import { pathToFileURL } from "node:url"
 import { fileKeys, type Read, type Reader, readYaml, type SpaceFile } from "#harness-space"
-import type { InputError } from "#protocol"
+import { type InputError, messageOf } from "#protocol"
 import { builtinOffer } from "../builtin/offer.ts"
 import type { HarnessCatalog } from "../catalog.ts"
 import type { FactorDefinition } from "../factor.ts"
@@ -13,8 +13,6 @@ import { memory } from "../factors/memory.ts"
 import { readSkill } from "../skills.ts"
 import { addLevels } from "./levels.ts"
 import { moduleFactor } from "./module.ts"
-
-export const messageOf = (cause: unknown): string => (Predicate.isError(cause) ? cause.message : String(cause))
 
 const localImport = /\b(?:from|import|require)\s*\(?\s*["'](\.\.?\/[^"']+)["']/g
 

@@ -1,4 +1,4 @@
 export type * from "./factor-module.ts"
 export { spaceJsonSchema } from "./json-schema.ts"
-export { type DataLevels, extendCatalog, harnessFile } from "./levels.ts"
+export { extendCatalog, harnessFile } from "./levels.ts"
 export * from "./open.ts"

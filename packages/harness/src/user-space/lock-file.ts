@@ -5,7 +5,7 @@ import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync 
 import { homedir } from "node:os"
 import { dirname, join, resolve } from "node:path"
 import { type Lock, type Read, readLock, refuse, writeLock } from "#harness-space"
-import { messageOf } from "./additions.ts"
+import { messageOf } from "#protocol"
 
 export interface LockFile {
   readonly file: string

@@ -1,7 +1,7 @@
 /** Turns a user's module into a factor. */
 import { Predicate, Result, Schema } from "effect"
 import { seeded } from "#harness-space"
-import { Tool } from "#protocol"
+import { messageOf, Tool } from "#protocol"
 import { parseArguments } from "../checks.ts"
 import { defineFactor, type FactorDefinition } from "../factor.ts"
 import { type Call, failure, type Lens, mapOpenCalls, type Scene, withNote } from "../lens.ts"
@@ -73,7 +73,7 @@ const lensOf =
       const ran = Result.try(() => found.run(asked.arguments, stepOf(scene)))
       const outcome = Result.isSuccess(ran)
         ? { text: textFrom("run", ran.success) ?? "", exitCode: 0 }
-        : failure(Predicate.isError(ran.failure) ? ran.failure.message : String(ran.failure))
+        : failure(messageOf(ran.failure))
       return { ...call, outcome }
     }
     return {

@@ -1,9 +1,9 @@
 import { Effect } from "effect"
 import { readFile, stat } from "node:fs/promises"
 import { nearestName, presetNames, resolveLocked, resolveSpace, type Space } from "#harness-space"
-import { InputError } from "#protocol"
+import { InputError, messageOf } from "#protocol"
 import { catalog as builtin, type HarnessCatalog } from "../catalog.ts"
-import { catalogFor, messageOf } from "./additions.ts"
+import { catalogFor } from "./additions.ts"
 import { openLock } from "./lock-file.ts"
 
 export interface OpenedSpace {
