@@ -71,6 +71,7 @@ export const startEngine = async ({
   const names = backend.split(",")
   const world = {
     space: Result.getOrThrow(resolveSpace(space, catalog, { backends: names })),
+    catalog,
     suite,
     backends: (await backendsNamed(backend, backendOptions)).map(wrap),
     tokenizer: await run(loadTokenizer(defaultTokenizer)),

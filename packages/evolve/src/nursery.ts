@@ -1,7 +1,7 @@
 /** The world as the search has grown it: the space's own levels, and those that the editor wrote. */
 import { Effect, Result } from "effect"
 import { checkSpace } from "#eval"
-import { catalog, extendCatalog, type HarnessCatalog } from "#harness"
+import { extendCatalog, type HarnessCatalog } from "#harness"
 import { resolveSpace, type Space } from "#harness-space"
 import type { InputError, Level, Levels } from "#protocol"
 import type { World } from "#server"
@@ -30,7 +30,7 @@ export class Nursery {
   }
 
   get catalog(): HarnessCatalog {
-    return this.world.catalog ?? catalog
+    return this.world.catalog
   }
 
   /** Valid, and in no held-out split. */

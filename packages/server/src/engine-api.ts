@@ -13,7 +13,7 @@ import type { Sampling } from "./tickets.ts"
 export interface World {
   readonly space: Space
   /** The built-in factors, with the space's own levels and factors. */
-  readonly catalog?: HarnessCatalog
+  readonly catalog: HarnessCatalog
   readonly suite: Suite
   /** Those allowed, in order of preference. */
   readonly backends: ReadonlyArray<Backend>

@@ -1,6 +1,6 @@
 import { Effect, Result } from "effect"
 import type { TaskEntry } from "#envs"
-import { assemble, type Assembled, catalog } from "#harness"
+import { assemble, type Assembled } from "#harness"
 import type { Harness } from "#protocol"
 import type { Backend } from "#sandbox"
 import type { World } from "./engine-api.ts"
@@ -26,7 +26,7 @@ export class Harnesses {
     const cached = this.cache.get(harness.id)
     if (cached) return cached
     if (this.cache.size >= cachedHarnesses) this.cache.clear()
-    const made = assemble(this.world.catalog ?? catalog, this.world.space.contents(harness), this.world.tokenizer)
+    const made = assemble(this.world.catalog, this.world.space.contents(harness), this.world.tokenizer)
     this.cache.set(harness.id, made)
     return made
   }

@@ -3,7 +3,6 @@ import { Effect } from "effect"
 import { availableParallelism } from "node:os"
 import { isDeepStrictEqual } from "node:util"
 import type { TaskEntry } from "#envs"
-import { catalog } from "#harness"
 import { spell } from "#harness-space"
 import type { Harness, InputError, Level, Levels, Observation } from "#protocol"
 import { Engine, engineLayer, type World } from "#server"
@@ -59,7 +58,7 @@ const blame = Effect.fnUntraced(function* (
   trial: Trial,
   first: Played,
 ): Effect.fn.Return<Finding, never, Engine> {
-  const { factors } = world.catalog ?? catalog
+  const { factors } = world.catalog
   const plain = (name: string): Level =>
     name === "backend" ? world.space.base.levels[name]! : factors.find((factor) => factor.name === name)!.levels[0]![0]
   let { harness } = trial
