@@ -20,9 +20,6 @@ importers:
       jq-wasm:
         specifier: 3.0.0-jq-1.8.2
         version: 3.0.0-jq-1.8.2
-      just-bash:
-        specifier: 3.6.0
-        version: 3.6.0
       msgpackr:
         specifier: 2.1.6
         version: 2.1.6
@@ -105,6 +102,9 @@ importers:
       jsonrepair:
         specifier: 3.15.0
         version: 3.15.0
+      just-bash:
+        specifier: 3.6.0
+        version: 3.6.0
       openai:
         specifier: 7.83.0
         version: 7.83.0(google-auth-library@10.9.1)(undici@8.14.1)(ws@8.23.4)(zod@4.6.7)

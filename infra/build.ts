@@ -3,14 +3,13 @@
  * Run from the repository's root. An install from git runs it on the user's Node, which may be 20.
  */
 import { execFileSync } from "node:child_process"
-import { appendFileSync, readdirSync, readFileSync, rmSync } from "node:fs"
+import { appendFileSync, cpSync, readdirSync, readFileSync, rmSync } from "node:fs"
 import { basename, dirname, join } from "node:path"
 import { build } from "esbuild"
 
 const manifest = JSON.parse(readFileSync("package.json", "utf8")) as Record<"dependencies" | "overrides", object>
-// just-bash is a dependency for its Python. Its code is bundled: Node 20 needs `eval` to link the CommonJS packages
-// that it imports, and its worker forbids `eval`. `overrides` names its optional native add-ons.
-const external = Object.keys({ ...manifest.dependencies, ...manifest.overrides }).filter((name) => name !== "just-bash")
+// `overrides` names just-bash's optional native add-ons, which are neither installed nor needed.
+const external = Object.keys({ ...manifest.dependencies, ...manifest.overrides })
 const library = "packages/client/src/index.ts"
 
 const workers = ["harness-space", "envs", "packages"]
@@ -43,6 +42,11 @@ await build({
   },
   logLevel: "warning",
 })
+
+// just-bash's Python is found by resolving that package. As a dependency it would bring the add-ons along.
+for (const name of ["package.json", "LICENSE", "vendor"]) {
+  cpSync(join("node_modules/just-bash", name), join("dist/node_modules/just-bash", name), { recursive: true })
+}
 
 await build({ entryPoints: ["packages/web/browser/main.tsx"], outfile: "dist/viewer.js", bundle: true, minify: true })
 

@@ -9,8 +9,6 @@ import { packageFile } from "#protocol"
 import manifest from "../package.json" with { type: "json" }
 
 const root = packageFile(".")
-// They leave out two optional add-ons, which take minutes to compile where no built copy can be downloaded.
-const { overrides } = manifest
 const scratch = mkdtempSync(join(tmpdir(), "tackroom-package-"))
 const source = join(scratch, "source")
 const nodeFolders = { 20: join(scratch, "node20/node_modules/node/bin"), 24: dirname(process.execPath) }
@@ -100,7 +98,7 @@ describe.each([
 ])("installed from %s", (name, installer, locate) => {
   let folder
   beforeAll(async () => {
-    folder = project(name.replaceAll(" ", "-"), { overrides })
+    folder = project(name.replaceAll(" ", "-"))
     await npmInstall(installer, folder, await locate())
     writeFileSync(join(folder, "typed.ts"), typed)
     writeFileSync(join(folder, "played.js"), played)
@@ -111,6 +109,11 @@ describe.each([
     const shipped = sourceFiles.filter((path) => path.includes("/assets/") && !/^infra\/|\/test\//.test(path))
     expect(shipped.filter((path) => !installed(path))).toEqual([])
     expect(sourceFiles.filter((path) => path.endsWith(".ts") && !shipped.includes(path)).filter(installed)).toEqual([])
+  })
+
+  test("nothing is installed that takes minutes to compile", () => {
+    const addOns = Object.keys(manifest.overrides)
+    expect(addOns.filter((addOn) => existsSync(join(folder, "node_modules", addOn)))).toEqual([])
   })
 
   test.each([20, 24])("the demo runs on Node %i", async (node) => {
