@@ -1,13 +1,13 @@
 /** The interfaces that a job can be played through. */
-import { spawn } from "node:child_process"
+import { execFile, spawn } from "node:child_process"
 import { once } from "node:events"
 import { createInterface } from "node:readline"
 import { WebSocket } from "ws"
-import type { Client, Episode, Observation } from "#client"
+import type { Client, Episode, Observation, Reply } from "#client"
 import { packageFile } from "#protocol"
 import { type Player, playerOf, type Session, type Timings } from "./job.ts"
 
-const DONE = { content: "Done." }
+export const DONE: Reply = { content: "Done." }
 
 const lastText = (request: Pick<Observation, "messages"> | null): string => request?.messages.at(-1)?.content ?? ""
 
@@ -47,6 +47,9 @@ export const openEnvPlayer = (url: string): Player =>
       close: () => (socket.close(), once(socket, "close")),
     }
   })
+
+export const hasPythonClient = (python: string): Promise<boolean> =>
+  new Promise((resolve) => execFile(python, ["-c", "from tackroom import AsyncClient"], (error) => resolve(!error)))
 
 export const PYTHON_PLAYER = "packages/cli/assets/bench_player.py"
 

@@ -5,7 +5,9 @@ import { InputError } from "#protocol"
 import { availableBackends } from "#sandbox"
 import { backendOptionFlags, backendOptionsOf } from "../backend-flags.ts"
 import { commandsOf } from "../bench/commands.ts"
-import { bench, type Figure, hasPythonClient, PARTS } from "../bench/index.ts"
+import { PARTS, runBench } from "../bench/index.ts"
+import { hasPythonClient } from "../bench/players.ts"
+import type { Bench, Figure } from "../bench/stage.ts"
 import { backendFlag, jsonFlag, optional } from "../flags.ts"
 import { print, printJson, table, warn } from "../output.ts"
 
@@ -13,7 +15,7 @@ const flags = {
   backend: backendFlag,
   backendOptions: backendOptionFlags,
   python: optional(Flag.String("python"), "A Python that has the tackroom package (default: python3, if it has)"),
-  only: optional(Flag.Literals("only", PARTS), "Time only episodes, or only the other commands"),
+  only: optional(Flag.Literals("only", PARTS), "Time only this part"),
   scale: Flag.Finite("scale").pipe(
     Flag.withDescription("Multiplies the amount of work. More gives steadier figures"),
     Flag.filter(
@@ -70,20 +72,20 @@ export const benchCommand = Command.make(
     const figures: Array<Figure> = []
     const stopping = new AbortController()
     const { signal } = stopping
-    const running = bench({
+    const bench: Bench = {
       commands: commandsOf(process.argv[1]!, signal),
       folder,
       backends,
       backendFlags: asArguments(given.backendOptions),
       python: hasClient ? python : undefined,
       scale: given.scale,
-      parts: given.only ? [given.only] : PARTS,
       signal,
       onFigure: (figure) => figures.push(figure),
-    })
+    }
+    const running = runBench(bench, given.only ? [given.only] : PARTS)
     // Its processes end before their folder is removed.
     yield* Effect.addFinalizer(() => Effect.promise(() => (stopping.abort(), running.catch(() => {}))))
     yield* Effect.tryPromise({ try: () => running, catch: failed })
     yield* given.json ? printJson({ machine, figures }) : print(tableOf(figures))
   }, Effect.scoped),
-).pipe(Command.withDescription("Time episodes through each interface and backend, and the other commands"))
+).pipe(Command.withDescription("Time episodes, rollouts and the other commands on this machine"))
