@@ -2,9 +2,11 @@
 import { availableParallelism } from "node:os"
 import { type Task, Worker } from "./worker.ts"
 
+const CORES = availableParallelism()
 /** Workers kept free of slow commands while there is a queue. One core is left to the server. */
-const QUICK_WORKERS = Math.max(1, Math.min(8, availableParallelism() - 1))
-const MAX_WORKERS = Math.max(32, 2 * availableParallelism())
+const QUICK_WORKERS = Math.max(1, Math.min(8, CORES - 1))
+const MAX_WORKERS = Math.max(32, 2 * CORES)
+/** While there is a core for another worker, a command is slow after this long. */
 const SLOW_MS = 100
 /** A spare worker that has been idle this long is stopped. */
 const IDLE_MS = 30_000
@@ -13,6 +15,11 @@ export class Pool {
   readonly #workers = new Set<Worker>()
   readonly #queue = new Set<Task>()
   readonly #sweeper = setInterval(() => this.#stopSpareWorkers(), IDLE_MS).unref()
+  /**
+   * How long the latest worker took to start. Once each core has a worker, a command is slow only after this long too.
+   * No fixed time would do: on a busy machine every command would pass it, and each new worker would make it busier.
+   */
+  #startMs = 0
   #recheck: NodeJS.Timeout | undefined
   #closed = false
 
@@ -52,24 +59,35 @@ export class Pool {
     for (const task of this.#queue) {
       const idle = [...this.#workers].filter((worker) => worker.idle)
       const worker = idle.find((each) => each.holds(task.diskId)) ?? idle[0]
-      if (worker === undefined) return this.#grow()
+      if (worker === undefined) return this.#growIfHeldUp()
       this.#queue.delete(task)
       worker.start(task)
     }
   }
 
-  #grow(): void {
-    const now = performance.now()
-    const quick = [...this.#workers].filter(({ task, since }) => task === undefined || now - since < SLOW_MS)
-    if (quick.length < Math.min(QUICK_WORKERS, this.#queue.size) && this.#workers.size < MAX_WORKERS) this.#add()
+  /** Timers fire before messages are read, so after a pause of the server's own a finished command would look slow. */
+  #growIfHeldUp(): void {
+    this.#keepQuickWorkers(-Infinity)
     this.#recheck ??= setTimeout(() => {
-      this.#recheck = undefined
-      this.#dispatch()
+      const now = performance.now()
+      setImmediate(() => {
+        this.#recheck = undefined
+        this.#keepQuickWorkers(now - Math.max(SLOW_MS, this.#workers.size < CORES ? 0 : this.#startMs))
+        this.#dispatch()
+      })
     }, SLOW_MS / 4)
   }
 
+  /** A command that began before `slowSince` holds its worker up. */
+  #keepQuickWorkers(slowSince: number): void {
+    const quick = [...this.#workers].filter(({ task, since }) => task === undefined || since > slowSince)
+    if (quick.length < Math.min(QUICK_WORKERS, this.#queue.size) && this.#workers.size < MAX_WORKERS) this.#add()
+  }
+
   #add(): void {
+    const addedAt = performance.now()
     const worker: Worker = new Worker({
+      ready: () => (this.#startMs = performance.now() - addedAt),
       idle: () => this.#dispatch(),
       gone: (startFailure) => {
         this.#workers.delete(worker)

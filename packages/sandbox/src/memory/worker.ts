@@ -18,6 +18,7 @@ export interface Task {
 }
 
 export interface WorkerEvents {
+  readonly ready: () => void
   readonly idle: () => void
   /** With a reason if it never became ready. */
   readonly gone: (startFailure: string | undefined) => void
@@ -109,8 +110,10 @@ export class Worker {
 
   #receive(message: Report | "ready"): void {
     if (this.#phase === "gone") return
-    if (message === "ready") this.#phase = "ready"
-    else if (this.#running !== undefined) {
+    if (message === "ready") {
+      this.#phase = "ready"
+      this.#events.ready()
+    } else if (this.#running !== undefined) {
       const { diskId, disk } = this.#running.task
       disk.tree.apply(detached(message.changes))
       // The worker made these changes, so it need not be told of them.
