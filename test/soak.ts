@@ -4,8 +4,6 @@
  * SIGUSR2 ends it early, with the same checks.
  * Prints a report, and fails if anything was wrong, lost or left. The seed fixes the faults' order, and not their timing.
  */
-import { spawn } from "node:child_process"
-import { once } from "node:events"
 import * as fs from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
@@ -121,18 +119,14 @@ const isGone = (things, seconds) =>
     () => false,
   )
 
-// What is created as its server or the engine dies is the next server's to remove, within a minute and a bit.
+// What an engine could not remove in time is the next server's to remove. One is added, so that this is always tried.
 const containers = () => left().filter((thing) => thing.startsWith("container "))
 const leftToNextServer = (await isGone(containers, 5)) ? [] : containers()
-if (leftToNextServer.length > 0) {
-  const next = spawn(process.execPath, "packages/cli/src/main.ts serve --backend docker --port 0".split(" "), {
-    stdio: "ignore",
-  })
-  const exited = once(next, "exit")
-  await isGone(containers, 90)
-  next.kill("SIGTERM")
-  await exited
-}
+run("docker", "create", "--label", "tackroom.server=dead", "tackroom-test:latest", "true")
+const next = await startReplica(folder, "next", 8423, leaseSeconds)
+if (!(await isGone(containers, 90))) ledger.faults.push(`The next server did not remove ${containers().join(", ")}`)
+next.child.kill("SIGTERM")
+await next.exited
 if (!(await isGone(left, 10))) ledger.faults.push(`Left: ${left().join(", ")}`)
 
 /** The least of each quarter of the run, since what is live at a moment varies. The first quarter is the warm-up. */

@@ -1,10 +1,14 @@
 /** What the docker backend must do beyond the conformance suite. */
 import { execFileSync } from "node:child_process"
 import * as fs from "node:fs"
+import { createServer, request } from "node:http"
+import { connect } from "node:net"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
+import { pipeline } from "node:stream"
+import { buffer } from "node:stream/consumers"
 import { Effect } from "effect"
-import { afterAll, describe, expect, onTestFinished, test } from "vitest"
+import { afterAll, describe, expect, onTestFinished, test, vi } from "vitest"
 import { TEST_IMAGE, underTestEngine } from "../../../test/images.ts"
 import { has } from "../../../test/needs.ts"
 import { openBackends, prefetchImages } from "../src/index.ts"
@@ -38,6 +42,31 @@ const withSandbox = (spec, body) =>
   withBackend(function* (backend) {
     yield* body(yield* backend.open({ files: [], ...spec }))
   })
+
+/** Puts a proxy before the engine. `faultOf` may have a request "refused", or done with its answer "lost". */
+const interpose = (faultOf) => {
+  const socketPath = process.env.DOCKER_HOST.replace("unix://", "")
+  const proxy = createServer(async (asked, answer) => {
+    const { method, url: path, headers } = asked
+    const fault = faultOf(`${method} ${path}`)
+    if (fault === "refused") return answer.writeHead(500).end()
+    const onward = request({ socketPath, method, path, headers }, async (given) => {
+      const body = await buffer(given)
+      if (fault === "lost") asked.socket.destroy()
+      else answer.writeHead(given.statusCode, given.headers).end(body)
+    })
+    asked.pipe(onward)
+  })
+  proxy.on("upgrade", ({ method, url }, near) => {
+    const far = connect(socketPath)
+    far.write(`${method} ${url} HTTP/1.1\r\nHost: engine\r\nConnection: Upgrade\r\nUpgrade: tcp\r\n\r\n`)
+    pipeline(near, far, near, () => {})
+  })
+  const path = join(fs.mkdtempSync(join(scratch, "proxy-")), "socket")
+  proxy.listen(path)
+  vi.stubEnv("DOCKER_HOST", `unix://${path}`)
+  onTestFinished(() => void (vi.unstubAllEnvs(), proxy.close()))
+}
 
 describe.runIf(has("a Docker engine", underTestEngine()))("a docker sandbox", () => {
   test("takes the image's folder, variables and user, mounts folders read-only, and lets a grader be root", () => {
@@ -179,6 +208,28 @@ describe.runIf(has("a Docker engine", underTestEngine()))("a docker sandbox", ()
       expect(yield* output(yield* open, "cat /proc/self/mountinfo")).toContain(spare)
     })
     expect(containers()).toEqual([])
+  })
+
+  test("leaves nothing behind when an answer to a create is lost and the first removals fail", async () => {
+    const { image, containers } = imageWith("")
+    const asked = []
+    const direct = process.env.DOCKER_HOST
+    let isFailing = false
+    interpose((line) => {
+      const times = asked.push(line) && asked.filter((each) => each === line).length
+      if (isFailing && line.startsWith("POST /containers/create") && times === 1) return "lost"
+      return line.startsWith("DELETE /containers") && times <= 2 ? "refused" : undefined
+    })
+    await withBackend(function* (backend) {
+      expect(yield* output(yield* backend.open({ image, files: [] }), "echo works")).toBe("works\n")
+      isFailing = true
+      expect(yield* Effect.flip(backend.open({ image, files: [] }))).toMatchObject({ _tag: "SandboxError" })
+    })
+    vi.stubEnv("DOCKER_HOST", direct)
+    expect(containers()).toEqual([])
+    const creates = asked.filter((line) => line.startsWith("POST /containers/create"))
+    // The beacon, a sandbox, and the lost one twice.
+    expect([creates.length, new Set(creates).size]).toEqual([4, 3])
   })
 
   test("goes, with its volumes, after its server is killed, while another server's stays", async () => {

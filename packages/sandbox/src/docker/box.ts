@@ -1,14 +1,11 @@
 /** One container, whose process 1 is a supervisor. It ends when its input does, so it does not outlive the server. */
-import type { Duplex, Readable } from "node:stream"
+import type { Duplex } from "node:stream"
 import type Docker from "dockerode"
 import { Effect } from "effect"
 import { SandboxError } from "../sandbox.ts"
-import { type Link, supervisorScript } from "../shell/session.ts"
+import { BASH, feed, feedSupervisor, hear, NoShell, noShell, type Streams } from "./bash.ts"
 import { statusOf, tolerating } from "./engine.ts"
 import { exitCodeOf, unframe } from "./stream.ts"
-
-/** The container is there, but bash does not run in it. What ran in it before may be the cause. */
-export class NoShell extends Error {}
 
 /** A failure that nothing in a container can have caused. */
 export class EngineError extends SandboxError {}
@@ -32,15 +29,7 @@ export const attempt = <A>(action: () => Promise<A>): Effect.Effect<A, SandboxEr
         : new EngineError({ message: `Docker failed: ${(error as Error).message.trim()}` }),
   })
 
-/** Takes its script from standard input, which keeps the text out of `ps` and out of the reach of `pkill -f`. */
-export const BASH = ["bash", "--norc", "-pc", 'read -r s && LC_ALL=C read -rN "$s" s && eval "$s"', "bash"]
-
 const PATIENCE_MS = 30_000
-const MAX_SCRIPT_OUTPUT = 2 ** 20
-
-export type Streams = Pick<Link, "input" | "output">
-
-let supervisor: string | undefined
 
 const blameFiles = (error: unknown): never => {
   throw [400, 409, 500].includes(Number(statusOf(error))) ? new NoShell((error as Error).message.trim()) : error
@@ -53,44 +42,25 @@ const streamsOn = (socket: Duplex): Streams => {
   return { input: socket, output: socket.pipe(output) }
 }
 
-/** What the stream says until `enough` of it has come, it ends, or patience does. */
-const listen = (output: Readable, enough: (text: string) => boolean): Promise<string> =>
-  new Promise((resolve) => {
-    const chunks: Array<Buffer> = []
-    const text = (): string => Buffer.concat(chunks).toString()
-    const finish = (): void => {
-      clearTimeout(timer)
-      output.off("data", add).off("close", finish)
-      resolve(text())
-    }
-    const add = (chunk: Buffer): void => {
-      chunks.push(chunk)
-      if (enough(text())) finish()
-    }
-    const timer = setTimeout(finish, PATIENCE_MS)
-    output.on("data", add).on("close", finish)
-  })
-
-const feed = ({ input }: Streams, script: string): void => void input.write(`${Buffer.byteLength(script)}\n${script}`)
-
 const supervise = async (streams: Streams): Promise<Streams> => {
-  feed(streams, (supervisor ??= supervisorScript()))
-  const isReady = (text: string): boolean => /(^|\n)ready\n/.test(text)
-  const said = await listen(streams.output, (text) => isReady(text) || text.length > MAX_SCRIPT_OUTPUT)
-  if (isReady(said)) return streams
+  feedSupervisor(streams)
+  const heard = await hear(streams, "ready", PATIENCE_MS)
+  if (heard.isWhole) return streams
   streams.output.destroy()
-  throw new NoShell(said.slice(0, 500).trim() || "it says nothing")
+  throw noShell(heard)
 }
 
 export class Box {
   readonly container: Docker.Container
+  readonly name: string
   /** Of process 1, since the last start. */
   streams: Streams | undefined
   #stopped: Promise<unknown> = Promise.resolve()
   #mayRun = false
 
-  constructor(container: Docker.Container) {
+  constructor(container: Docker.Container, name: string) {
     this.container = container
+    this.name = name
   }
 
   get isRunning(): boolean {
@@ -121,7 +91,7 @@ export class Box {
 
   /** Done once every process in it is dead. After a failure, the next call tries again. */
   stop(): Promise<unknown> {
-    this.streams?.output.destroy()
+    this.hangUp()
     this.streams = undefined
     if (!this.#mayRun) return this.#stopped
     this.#mayRun = false
@@ -141,17 +111,14 @@ export class Box {
   async script(text: string): Promise<string> {
     const { exec, streams } = await this.#exec({ User: "0" })
     feed(streams, text)
-    const said = await listen(streams.output, ({ length }) => length > MAX_SCRIPT_OUTPUT)
-    const ended = streams.output.destroyed
+    const heard = await hear(streams, "ended", PATIENCE_MS)
     streams.output.destroy()
-    if (ended && (await exitCodeOf(() => exec.inspect())) === 0) return said
-    throw new NoShell(said.slice(0, 500).trim() || "a script did not finish")
+    if (heard.isWhole && (await exitCodeOf(() => exec.inspect())) === 0) return heard.text
+    throw noShell(heard, "a script did not finish")
   }
 
-  /** Never fails: what is left, a later sweep removes. */
-  async remove(): Promise<void> {
+  hangUp(): void {
     this.streams?.output.destroy()
-    await this.container.remove({ force: true, v: true }).catch(() => {})
   }
 
   async #exec(options: Docker.ExecCreateOptions): Promise<{ exec: Docker.Exec; streams: Streams }> {

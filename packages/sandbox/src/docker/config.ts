@@ -2,12 +2,21 @@
 import type Docker from "dockerode"
 import { DEFAULT_LIMITS } from "../namespace/limits.ts"
 import type { SandboxSpec } from "../sandbox.ts"
-import { BASH } from "./box.ts"
+import { BASH } from "./bash.ts"
 
 export type Config = Docker.ContainerCreateOptions
 
 /** What root needs to install packages, change user and run services. */
-const CAPABILITIES = ["CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "NET_BIND_SERVICE", "SETGID", "SETUID"]
+export const CAPABILITIES = [
+  "CHOWN",
+  "DAC_OVERRIDE",
+  "FOWNER",
+  "FSETID",
+  "KILL",
+  "NET_BIND_SERVICE",
+  "SETGID",
+  "SETUID",
+]
 const ROOM_FOR_SHELLS = 8
 const MB = 2 ** 20
 

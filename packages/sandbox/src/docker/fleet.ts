@@ -3,9 +3,11 @@
  * server holds its input, so any server on the engine can tell whose containers are abandoned.
  */
 import { randomUUID } from "node:crypto"
+import { setTimeout as sleep } from "node:timers/promises"
 import type Docker from "dockerode"
 import { Box } from "./box.ts"
 import { type Config, containerConfig } from "./config.ts"
+import { statusOf } from "./engine.ts"
 
 export const SERVER_LABEL = "tackroom.server"
 export const BEACON_LABEL = "tackroom.beacon"
@@ -14,17 +16,14 @@ export const BEACON_LABEL = "tackroom.beacon"
 const STARTING_S = 60
 /** The second sweep finds a server that died just before this one started. */
 const SWEEP_AFTER_MS = { first: 5000, later: 60_000 }
+const CLOSING = { sweeps: 40, pauseMs: 250 }
 const REMEMBERED_CONFIGS = 256
 
-export const abandoned = (
-  containers: ReadonlyArray<Docker.ContainerInfo>,
-  nowS: number,
-): Array<Docker.ContainerInfo> => {
-  const isLit = ({ Labels, State, Created }: Docker.ContainerInfo): boolean =>
-    BEACON_LABEL in Labels && (State === "running" || (State === "created" && nowS - Created < STARTING_S))
-  const alive = new Set(containers.filter(isLit).map(({ Labels }) => Labels[SERVER_LABEL]))
-  return containers.filter(({ Labels }) => !alive.has(Labels[SERVER_LABEL]))
-}
+const isBeacon = ({ Labels }: Docker.ContainerInfo): boolean => BEACON_LABEL in Labels
+
+/** The engine cannot have heard the request, or has refused it. */
+const hadNoEffect = (error: unknown): boolean =>
+  (error as NodeJS.ErrnoException).syscall === "connect" || Number(statusOf(error)) <= 500
 
 export class Fleet {
   readonly #id = randomUUID()
@@ -32,10 +31,12 @@ export class Fleet {
   readonly #poolSize: number
   readonly #pool: Array<{ readonly key: string; readonly box: Promise<Box | undefined> }> = []
   readonly #seen = new Set<string>()
-  /** Ids of this server's containers that are still wanted. */
-  readonly #wanted = new Set<string>()
+  /** By name, this server's containers that are still wanted, from before they are asked for. */
+  readonly #wanted = new Map<string, Box | undefined>()
+  /** By name, the requests to create that got no answer. The engine may still be at work on them. */
+  readonly #unanswered = new Map<string, Config>()
   readonly #chores = new Set<Promise<unknown>>()
-  #beacon: Promise<Box | undefined> = Promise.resolve(undefined)
+  #beacon: Promise<Box | undefined> | undefined
   #timer: NodeJS.Timeout | undefined
   #closed = false
 
@@ -47,7 +48,9 @@ export class Fleet {
 
   /** A container that has not started. */
   async create(config: Config): Promise<Box> {
-    const lit = this.#beacon.then((beacon) => (beacon?.isRunning ? beacon : this.#light(config, beacon)))
+    const lit = Promise.resolve(this.#beacon).then((beacon) =>
+      beacon?.isRunning ? beacon : this.#light(config, beacon),
+    )
     this.#beacon = lit.catch(() => undefined)
     await lit
     return this.#create(config, {})
@@ -69,20 +72,21 @@ export class Fleet {
     return box
   }
 
-  /** Removes it without making the caller wait. */
+  /** Removes it without making the caller wait. If that fails, a sweep does it. */
   discard(box: Box): void {
-    this.#wanted.delete(box.container.id)
-    void this.#track(box.remove())
+    box.hangUp()
+    if (this.#wanted.delete(box.name)) void this.#track(this.#remove(box.container.id, true))
   }
 
+  /** Sweeps until none of its containers is left. If the engine stays away, they are the next server's to remove. */
   async close(): Promise<void> {
     this.#closed = true
     clearTimeout(this.#timer)
     while (this.#chores.size > 0) await Promise.allSettled(this.#chores)
-    const beacon = await this.#beacon
-    await Promise.all([...this.#wanted].map((id) => new Box(this.#docker.getContainer(id)).remove()))
-    await beacon?.remove()
-    await this.#sweep()
+    for (const box of this.#wanted.values()) box?.hangUp()
+    this.#wanted.clear()
+    for (let left = this.#beacon ? CLOSING.sweeps : 1; !(await this.#sweep()) && --left > 0;)
+      await sleep(CLOSING.pauseMs)
   }
 
   #refill(key: string, config: Config): void {
@@ -94,13 +98,20 @@ export class Fleet {
 
   async #create(config: Config, labels: Record<string, string>): Promise<Box> {
     if (this.#closed) throw new Error("the backend is closed")
-    const creating = this.#docker.createContainer({ ...config, Labels: { [SERVER_LABEL]: this.#id, ...labels } })
-    return this.#track(
-      creating.then((container) => {
-        this.#wanted.add(container.id)
-        return new Box(container)
-      }),
-    )
+    const name = `tackroom-${randomUUID()}`
+    const request = { ...config, name, Labels: { [SERVER_LABEL]: this.#id, ...labels } }
+    this.#wanted.set(name, undefined)
+    const keep = (container: Docker.Container): Box => {
+      const box = new Box(container, name)
+      this.#wanted.set(name, box)
+      return box
+    }
+    const giveUp = (error: unknown): never => {
+      this.#wanted.delete(name)
+      if (!hadNoEffect(error)) this.#unanswered.set(name, request)
+      throw error
+    }
+    return this.#track(this.#docker.createContainer(request).then(keep, giveUp))
   }
 
   async #start(creating: Promise<Box>): Promise<Box> {
@@ -112,9 +123,11 @@ export class Fleet {
     return box
   }
 
+  /** It tries twice, since a server that stops removes the beacons that have not started. */
   #light({ Image = "" }: Config, dead: Box | undefined): Promise<Box> {
     if (dead) this.discard(dead)
-    return this.#start(this.#create(containerConfig(Image, { user: "65534" }, 1), { [BEACON_LABEL]: "" }))
+    const light = () => this.#start(this.#create(containerConfig(Image, { user: "65534" }, 1), { [BEACON_LABEL]: "" }))
+    return light().catch(light)
   }
 
   #track<A>(chore: Promise<A>): Promise<A> {
@@ -124,22 +137,43 @@ export class Fleet {
     return chore
   }
 
-  /** Removes what dead servers left, and those of our own that could not be removed at the time, as when the engine was down. */
-  async #sweep(): Promise<void> {
-    const all = await this.#docker.listContainers({ all: true, filters: { label: [SERVER_LABEL] } })
-    const nowS = Date.now() / 1000
-    const isOurs = ({ Labels }: Docker.ContainerInfo): boolean => Labels[SERVER_LABEL] === this.#id
-    const isUnwanted = ({ Id, Created }: Docker.ContainerInfo): boolean =>
-      this.#closed || (!this.#wanted.has(Id) && nowS - Created >= STARTING_S)
-    const doomed = [
-      ...abandoned(all, nowS).filter((one) => !isOurs(one)),
-      ...all.filter((one) => isOurs(one) && isUnwanted(one)),
-    ]
-    for (const { Id } of doomed) await new Box(this.#docker.getContainer(Id)).remove()
+  /** Says whether it is gone. */
+  #remove(id: string, force: boolean): Promise<boolean> {
+    const removing = this.#docker.getContainer(id).remove({ force, v: true })
+    return removing.then(
+      () => true,
+      (error: unknown) => statusOf(error) === 404,
+    )
+  }
+
+  /** The engine lists a container only once it is made, but holds its name from the start, so asking again tells. */
+  async #askAgain(name: string, request: Config): Promise<void> {
+    const status = await this.#docker.createContainer(request).then(() => 201, statusOf)
+    if (status !== 409 && Number(status) < 500) this.#unanswered.delete(name)
+  }
+
+  /** Removes what dead servers left, and our own that are not wanted. Says whether all of the latter are gone. */
+  async #sweep(): Promise<boolean> {
+    for (const [name, request] of this.#unanswered) await this.#askAgain(name, request)
+    const all = await this.#docker.listContainers({ all: true, filters: { label: [SERVER_LABEL] } }).catch(() => {})
+    if (!all) return false
+    const serverOf = ({ Labels }: Docker.ContainerInfo): string | undefined => Labels[SERVER_LABEL]
+    const nameOf = ({ Names }: Docker.ContainerInfo): string => Names?.[0]?.slice(1) ?? ""
+    const unwanted = all.filter((one) => serverOf(one) === this.#id && !this.#wanted.has(nameOf(one)))
+    for (const one of unwanted) this.#unanswered.delete(nameOf(one))
+    const gone = await Promise.all(unwanted.map(({ Id }) => this.#remove(Id, true)))
+
+    const alive = new Set(all.filter((one) => isBeacon(one) && one.State === "running").map(serverOf)).add(this.#id)
+    for (const one of all.filter((each) => !alive.has(serverOf(each)))) {
+      const mayStart = isBeacon(one) && one.State === "created" && Date.now() / 1000 - one.Created < STARTING_S
+      // Without force, the engine spares one that has started since it was listed.
+      if (!mayStart || this.#closed) await this.#remove(one.Id, !mayStart)
+    }
+    return gone.every(Boolean) && this.#unanswered.size === 0
   }
 
   #sweepAgain(afterMs: number): void {
-    void this.#track(this.#sweep().catch(() => {}))
+    void this.#track(this.#sweep())
     this.#timer = setTimeout(() => this.#sweepAgain(SWEEP_AFTER_MS.later), afterMs).unref()
   }
 }

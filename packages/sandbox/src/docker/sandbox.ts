@@ -6,7 +6,8 @@ import type { Attachment, Egress } from "../network/egress.ts"
 import type { InspectOptions, NetworkRule, Sandbox, SandboxError, SandboxSpec } from "../sandbox.ts"
 import type { Link } from "../shell/session.ts"
 import { remoteShell } from "../shell/shell.ts"
-import { attempt, type Box, EngineError, type Streams } from "./box.ts"
+import type { Streams } from "./bash.ts"
+import { attempt, type Box, EngineError } from "./box.ts"
 import { handOverScript, resetFoldersScript } from "./scripts.ts"
 import { openSidecar, type Site } from "./sidecar.ts"
 
@@ -66,15 +67,18 @@ export const openContained = Effect.fnUntraced(function* (
     return scope ? Scope.close(scope, Exit.void) : Effect.void
   })
 
-  const box = yield* Effect.acquireRelease(
-    attempt(() => fleet.take(plan.config)),
-    (box) =>
+  // The wait may be given up, and the container is then removed when it comes.
+  const { coming } = yield* Effect.acquireRelease(
+    Effect.sync(() => ({ coming: fleet.take(plan.config) })),
+    ({ coming }) =>
       Effect.suspend(() => {
         closed = true
-        fleet.discard(box)
+        coming.then((box) => fleet.discard(box)).catch(() => {})
         return detach
       }),
   )
+  coming.catch(() => {})
+  const box = yield* attempt(() => coming)
 
   /** Gives the variables that lead to the network. */
   const applyRule = Effect.fnUntraced(function* (rule: NetworkRule) {
@@ -151,7 +155,11 @@ export const openContained = Effect.fnUntraced(function* (
         else {
           if (sidecar) fleet.discard(sidecar)
           own = undefined
-          const opened = (sidecar = await openSidecar(plan, box, folders))
+          const opened = await openSidecar(plan, box, folders)
+          // The wait for it may have been given up.
+          const spare = closed ? opened : sidecar
+          if (spare) fleet.discard(spare)
+          sidecar = opened
           await opened.script(resetFoldersScript([], folders))
           own = opened
         }

@@ -4,7 +4,8 @@
  */
 import type Docker from "dockerode"
 import { isWithin } from "../namespace/layout.ts"
-import { type Box, NoShell } from "./box.ts"
+import { NoShell } from "./bash.ts"
+import type { Box } from "./box.ts"
 import type { Config } from "./config.ts"
 import type { Fleet } from "./fleet.ts"
 import { foldersAbove, surveyScript } from "./scripts.ts"

@@ -4,7 +4,7 @@
  */
 import { randomInt } from "node:crypto"
 import { setTimeout as sleep } from "node:timers/promises"
-import { NoShell } from "../docker/box.ts"
+import { NoShell } from "../docker/bash.ts"
 import { resetFoldersScript } from "../docker/scripts.ts"
 import { DEFAULT_LIMITS } from "../namespace/limits.ts"
 import type { Process } from "./api.ts"

@@ -1,7 +1,7 @@
 /** What the cluster is asked to create. Pure. */
 import { posix } from "node:path"
 import { Schema } from "effect"
-import { containerConfig } from "../docker/config.ts"
+import { CAPABILITIES } from "../docker/config.ts"
 import { isWithin } from "../namespace/layout.ts"
 import { DEFAULT_LIMITS } from "../namespace/limits.ts"
 import type { Limits, SandboxSpec } from "../sandbox.ts"
@@ -86,7 +86,7 @@ export const containerOf = (name: string, kind: PodKind) => ({
   command: KEEPER,
   securityContext: {
     runAsUser: 0,
-    capabilities: { drop: ["ALL"], add: containerConfig(kind.image, {}, 1).HostConfig?.CapAdd as unknown },
+    capabilities: { drop: ["ALL"], add: CAPABILITIES },
     // An image may rely on sudo.
     ...(kind.user === undefined && { allowPrivilegeEscalation: false }),
   },

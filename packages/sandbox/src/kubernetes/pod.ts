@@ -1,8 +1,7 @@
 /** One pod: its state, the processes in its containers, and whose fault it is when they fail. */
 import { setTimeout as sleep } from "node:timers/promises"
-import { BASH, NoShell } from "../docker/box.ts"
+import { BASH, feed, feedSupervisor, hear, type Heard, NoShell, noShell } from "../docker/bash.ts"
 import { tolerating } from "../docker/engine.ts"
-import { supervisorScript } from "../shell/session.ts"
 import { type Api, ApiError, type Process } from "./api.ts"
 import { AGENT } from "./manifest.ts"
 
@@ -42,7 +41,6 @@ export class DiskFull extends Error {}
 const START_PATIENCE_MS = 600_000
 const SHELL_PATIENCE_MS = 180_000
 const SCRIPT_PATIENCE_MS = 600_000
-const MAX_SAID = 2 ** 20
 const HOPELESS = /^(ErrImage|ImagePull|InvalidImage|CreateContainerConfig)/
 const OWN_DISK = /exceeds the total limit of containers|exceeded its local ephemeral storage limit/
 
@@ -68,28 +66,6 @@ const obstacleIn = ({ state, lastState }: ContainerStatus, mayEnd: boolean): str
   const end = lastState?.terminated ?? (mayEnd ? undefined : state?.terminated)
   return end && `its image must run bash 4.4 or newer (${end.reason}): ${end.message ?? ""}`
 }
-
-const feed = ({ input }: Process, script: string): void => void input.write(`${Buffer.byteLength(script)}\n${script}`)
-
-/** What a process says until it is ready or has ended. Undefined if it does neither in time. */
-const hear = ({ output }: Process, patienceMs: number, ready?: RegExp): Promise<string | undefined> =>
-  new Promise((resolve) => {
-    let said = ""
-    const leave = (answer?: string): void => {
-      clearTimeout(timer)
-      output.off("data", add).off("close", end)
-      resolve(answer)
-    }
-    const end = (): void => leave(said)
-    const add = (chunk: Buffer): void => {
-      said += chunk.toString("latin1")
-      if (ready?.test(said) || said.length > MAX_SAID) end()
-    }
-    const timer = setTimeout(leave, patienceMs)
-    output.on("data", add).on("close", end)
-  })
-
-let supervisor: string | undefined
 
 /** Its methods throw `NoShell` or `DiskFull` for what a policy may have caused. Any other error is the cluster's. */
 export class Pod {
@@ -135,10 +111,9 @@ export class Pod {
   async script(container: string, script: string, more?: (process: Process) => Promise<void>): Promise<string> {
     const process = await this.#exec(container, script)
     try {
-      const [said] = await Promise.all([hear(process, SCRIPT_PATIENCE_MS), more?.(process)])
-      const hasEnded = said !== undefined && said.length <= MAX_SAID
-      if (hasEnded && (await process.ended).exitCode === 0) return Buffer.from(said, "latin1").toString()
-      throw await this.#noShell(process, said)
+      const [heard] = await Promise.all([hear(process, "ended", SCRIPT_PATIENCE_MS), more?.(process)])
+      if (heard.isWhole && (await process.ended).exitCode === 0) return heard.text
+      throw await this.#noShell(process, heard)
     } finally {
       process.output.destroy()
     }
@@ -147,10 +122,9 @@ export class Pod {
   /** Starts a script that says `ready` and then stays. One that ends in bash is given the supervisor to run. */
   async serve(container: string, script: string, supervised: boolean): Promise<Process> {
     const process = await this.#exec(container, script)
-    if (supervised) feed(process, (supervisor ??= supervisorScript()))
-    const ready = /(^|\n)ready\n$/
-    const said = await hear(process, SHELL_PATIENCE_MS, ready)
-    if (!ready.test(said ?? "")) throw await this.#noShell(process, said)
+    if (supervised) feedSupervisor(process)
+    const heard = await hear(process, "ready", SHELL_PATIENCE_MS)
+    if (!heard.isWhole) throw await this.#noShell(process, heard)
     void process.ended.then(({ exitCode, message }) => {
       if (exitCode === undefined && !process.output.destroyed)
         this.loss ??= new Error(`the pod was cut off: ${message}`)
@@ -179,11 +153,12 @@ export class Pod {
     return process
   }
 
-  async #noShell(process: Process, said: string | undefined): Promise<Error> {
+  async #noShell(process: Process, heard: Heard): Promise<Error> {
+    const hasEnded = process.output.readableEnded
     process.output.destroy()
     const { message } = await process.ended
     await this.#state()
-    return new NoShell(said === undefined ? "it says nothing" : said.slice(0, 500).trim() || message)
+    return noShell(heard, hasEnded ? message : undefined)
   }
 
   async #state(): Promise<PodState> {

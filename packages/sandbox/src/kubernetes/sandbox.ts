@@ -1,7 +1,7 @@
 /** A sandbox in one pod. */
 import { posix } from "node:path"
 import { Effect } from "effect"
-import { NoShell } from "../docker/box.ts"
+import { NoShell } from "../docker/bash.ts"
 import { isWithin } from "../namespace/layout.ts"
 import { FileError, type InspectOptions, type Sandbox, SandboxError, type Shell } from "../sandbox.ts"
 import { remoteShell } from "../shell/shell.ts"

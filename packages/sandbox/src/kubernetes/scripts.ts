@@ -1,5 +1,5 @@
 /** What root does in a pod's containers. Pure. */
-import { BASH } from "../docker/box.ts"
+import { BASH } from "../docker/bash.ts"
 import { foldersAbove } from "../docker/scripts.ts"
 import { shellQuote } from "../shell/scripts.ts"
 
