@@ -37,7 +37,7 @@ const runInCluster = async (scratch) => {
 }
 
 if (process.env.TACKROOM_TEST_CLUSTER) {
-  for (const part of ["conformance", "faults", "episodes"]) await import(`./kubernetes/${part}.ts`)
+  for (const part of ["conformance", "faults", "episodes", "doctor"]) await import(`./kubernetes/${part}.ts`)
   if (process.env.TACKROOM_TEST_SERVER_IMAGE) await import("./kubernetes/chart.ts")
 } else {
   const ready =

@@ -1,6 +1,8 @@
 import { spawnSync } from "node:child_process"
+import { once } from "node:events"
 import { writeFileSync } from "node:fs"
-import { describe, expect, test } from "vitest"
+import { createServer } from "node:http"
+import { describe, expect, onTestFinished, test } from "vitest"
 import { has } from "../../../test/needs.ts"
 import { userNamespaceBarriers } from "../src/doctor/host.ts"
 import { doctor, findings, folder } from "./doctor-run.ts"
@@ -29,6 +31,28 @@ describe.runIf(has("bubblewrap", spawnSync("bwrap", ["--version"]).status === 0)
     expect(found["open files"]).toMatch(/^limited.*fewer than 100 episodes.*Raise/)
     expect(found.memory).toMatch(/^ok/)
   })
+})
+
+test("a cluster is contacted only when asked for, and one that is too old is named", async () => {
+  const asked = []
+  const cluster = createServer((request, response) => {
+    asked.push(request.url)
+    response.end(JSON.stringify({ gitVersion: "v1.29.3", minor: "29+" }))
+  })
+  await once(cluster.listen(0, "127.0.0.1"), "listening")
+  onTestFinished(() => void cluster.close())
+  const config = {
+    "current-context": "one",
+    contexts: [{ name: "one", context: { cluster: "one" } }],
+    clusters: [{ name: "one", cluster: { server: `http://127.0.0.1:${cluster.address().port}` } }],
+  }
+  const env = { KUBECONFIG: `${folder}/kubeconfig` }
+  writeFileSync(env.KUBECONFIG, JSON.stringify(config))
+  expect(await doctor({ env })).not.toContain("kubernetes")
+  expect(asked).toEqual([])
+  const found = await findings({ env, flags: ["--backend", "kubernetes"] })
+  expect(found["kubernetes cluster"]).toMatch(/^unavailable: Kubernetes v1.29.3 .* Use Kubernetes 1.30 or newer/)
+  expect(asked).toEqual(["/version"])
 })
 
 test.each([

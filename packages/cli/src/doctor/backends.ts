@@ -1,4 +1,4 @@
-/** Checks of the sandbox backends. Each one is opened for real, and no image is pulled. */
+/** Checks of the sandbox backends. Those of this machine are opened for real, and no image is pulled. */
 import { Effect, Result } from "effect"
 import {
   availableBackends,
@@ -7,8 +7,8 @@ import {
   type BackendOptions,
   checksFor,
   openBackends,
+  surveyKubernetes,
 } from "#sandbox"
-
 import { type Finding, limited, ok, unavailable } from "./finding.ts"
 import { sysctl, userNamespaceBarriers } from "./host.ts"
 
@@ -21,9 +21,10 @@ export interface Examination {
 const ISOLATES = {
   namespace: "Own users, processes, mounts and network, on the host's kernel.",
   docker: "A container with few capabilities and no network, on the engine's kernel, limited by its cgroups.",
+  kubernetes: "A pod with few capabilities and no token, under a policy that denies all traffic.",
   memory: "An interpreter with its files in memory. It starts no process and has no network.",
 }
-export const EXAMINED = Object.keys(ISOLATES) as Array<keyof typeof ISOLATES>
+export const BACKEND_NAMES = Object.keys(ISOLATES) as Array<BackendName>
 
 const TRIAL_LIMITS = { memoryMb: 1000, processes: 300 }
 
@@ -92,10 +93,7 @@ const isReady = (name: BackendName, options: BackendOptions): Effect.Effect<bool
       )
     : Effect.succeed(true)
 
-export const examineBackend = Effect.fnUntraced(function* (
-  name: (typeof EXAMINED)[number],
-  { options, conform }: Examination,
-) {
+const examineOpened = Effect.fnUntraced(function* (name: BackendName, { options, conform }: Examination) {
   const opened = yield* Effect.result(openBackends([name], { ...options, poolSize: 1 }))
   if (Result.isFailure(opened)) {
     const { message } = opened.failure
@@ -118,7 +116,23 @@ export const examineBackend = Effect.fnUntraced(function* (
       images(backend),
       yield* Effect.catch(limits(backend), ({ message }) => Effect.succeed(failure(`${name} limits`, message))),
     )
-  if (name !== "memory") findings.push(yield* network(backend, ready))
+  if (name === "namespace" || name === "docker") findings.push(yield* network(backend, ready))
   if (conform && ready) findings.push(yield* conformance(backend))
   return findings
 }, Effect.scoped)
+
+/** Opening the backend makes pods, so that waits for `conform`. */
+const examineCluster = Effect.fnUntraced(function* (examination: Examination) {
+  const survey = yield* Effect.result(surveyKubernetes(examination.options))
+  if (Result.isFailure(survey)) return [failure("kubernetes", survey.failure.message)]
+  const findings = survey.success.map(({ subject, detail, fix }) =>
+    fix ? unavailable(`kubernetes ${subject}`, detail, fix) : ok(`kubernetes ${subject}`, detail),
+  )
+  if (findings.some(({ fix }) => fix)) return findings
+  if (examination.conform) return [...findings, ...(yield* examineOpened("kubernetes", examination))]
+  const detail = "No pod was started, so it is not known whether the image is pulled and network policies are enforced."
+  return [...findings, limited("kubernetes pods", detail, "Add --check.")]
+})
+
+export const examineBackend = (name: BackendName, examination: Examination): Effect.Effect<ReadonlyArray<Finding>> =>
+  name === "kubernetes" ? examineCluster(examination) : examineOpened(name, examination)

@@ -11,6 +11,7 @@ import type { Access } from "./access.ts"
 
 const GROUPS = { pods: "api/v1", jobs: "apis/batch/v1", networkpolicies: "apis/networking.k8s.io/v1" }
 type Kind = keyof typeof GROUPS
+type Method = "GET" | "POST" | "PATCH" | "DELETE"
 
 export class ApiError extends Error {
   readonly statusCode: number
@@ -118,14 +119,19 @@ export class Api {
   }
 
   /** `rest` is what follows the kind in the path. */
-  call<A>(method: "GET" | "POST" | "PATCH" | "DELETE", kind: Kind, rest = "", body?: object): Promise<A> {
-    return retrying(async () => JSON.parse(await text(await this.#request(method, kind, rest, body))) as A)
+  call<A>(method: Method, kind: Kind, rest = "", body?: object): Promise<A> {
+    return this.callAt(method, this.#path(kind, rest), body)
+  }
+
+  /** For what lies in no namespace. */
+  callAt<A>(method: Method, path: string, body?: object): Promise<A> {
+    return retrying(async () => JSON.parse(await text(await this.#request(method, path, body))) as A)
   }
 
   /** The states of one object after a version of it, for a few seconds. */
   async *watch<A>(kind: Kind, name: string, version: string): AsyncGenerator<A> {
     const query = `?watch=1&timeoutSeconds=10&resourceVersion=${version}&fieldSelector=metadata.name%3D${name}`
-    const response = await retrying(() => this.#request("GET", kind, query))
+    const response = await retrying(() => this.#request("GET", this.#path(kind, query)))
     try {
       for await (const line of createInterface({ input: response })) {
         const { type, object } = JSON.parse(line) as { type: string; object: A }
@@ -145,7 +151,8 @@ export class Api {
     const query = new URLSearchParams({ container, stdin: "1", stdout: "1", stderr: "1" })
     for (const word of command) query.append("command", word)
     const options = { ...(await this.#options()), handshakeTimeout: PATIENCE_MS, perMessageDeflate: false }
-    const socket = new WebSocket(this.#url("pods", `/${pod}/exec?${query.toString()}`), "v5.channel.k8s.io", options)
+    const path = this.#path("pods", `/${pod}/exec?${query.toString()}`)
+    const socket = new WebSocket(`${this.#access.server}/${path}`, "v5.channel.k8s.io", options)
     const process = processOn(socket)
     socket.on("unexpected-response", (request, response) => {
       const refuse = (error: Error): void => void request.destroy(void socket.emit("error", error))
@@ -155,8 +162,8 @@ export class Api {
     return process
   }
 
-  #url(kind: Kind, rest: string): string {
-    return `${this.#access.server}/${GROUPS[kind]}/namespaces/${encodeURIComponent(this.namespace)}/${kind}${rest}`
+  #path(kind: Kind, rest: string): string {
+    return `${GROUPS[kind]}/namespaces/${encodeURIComponent(this.namespace)}/${kind}${rest}`
   }
 
   async #options() {
@@ -164,8 +171,8 @@ export class Api {
     return { ...this.#access.tls, cert, key, headers: token ? { authorization: `Bearer ${token}` } : {} }
   }
 
-  async #request(method: string, kind: Kind, rest: string, body?: object): Promise<http.IncomingMessage> {
-    const [url, options] = [this.#url(kind, rest), await this.#options()]
+  async #request(method: Method, path: string, body?: object): Promise<http.IncomingMessage> {
+    const [url, options] = [`${this.#access.server}/${path}`, await this.#options()]
     const type = method === "PATCH" ? "application/strategic-merge-patch+json" : "application/json"
     const headers = { ...options.headers, "content-type": type }
     const signal = AbortSignal.timeout(PATIENCE_MS)

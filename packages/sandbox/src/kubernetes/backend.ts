@@ -8,10 +8,12 @@ import { locate } from "../images/names.ts"
 import { isWithin } from "../namespace/layout.ts"
 import { type Backend, DEFAULT_WORKDIR, SandboxError, type SandboxSpec } from "../sandbox.ts"
 import { findAccess } from "./access.ts"
+import { ApiError } from "./api.ts"
 import { Cluster, type KubernetesOptions } from "./cluster.ts"
 import { AGENT } from "./manifest.ts"
 import { clusterError, NO_RULES, sandboxOn } from "./sandbox.ts"
 import { allowWritingScript } from "./scripts.ts"
+import { type Observed, surveyCluster } from "./survey.ts"
 
 export interface KubernetesBackendOptions {
   readonly kubernetes?: KubernetesOptions | undefined
@@ -22,13 +24,24 @@ export interface KubernetesBackendOptions {
 
 const BASE_ENV = { TERM: "dumb", PAGER: "cat" }
 
-const unavailable = (error: unknown): InputError =>
-  new InputError({ message: `The kubernetes backend does not work here: ${(error as Error).message}.` })
+const unavailable = (error: unknown): InputError => {
+  const { message, code } = error as NodeJS.ErrnoException
+  const fix = code || error instanceof ApiError ? " `tackroom doctor --backend kubernetes` names the fix." : ""
+  return new InputError({ message: `The kubernetes backend does not work here: ${message || code}.${fix}` })
+}
 
 const refusal = (what: string): SandboxError => new SandboxError({ message: `The kubernetes backend cannot ${what}.` })
 
 /** Succeeds where there is a cluster to ask. */
 export const probeKubernetes: Effect.Effect<unknown, InputError> = Effect.try({ try: findAccess, catch: unavailable })
+
+/** What the cluster says of itself, of our rights and of the namespace. Nothing is made there. */
+export const surveyKubernetes = ({
+  kubernetes = {},
+  imageMap = [],
+  defaultImage = DEFAULT_IMAGE,
+}: KubernetesBackendOptions): Effect.Effect<ReadonlyArray<Observed>, InputError> =>
+  Effect.tryPromise({ try: () => surveyCluster(locate(imageMap, defaultImage).name, kubernetes), catch: unavailable })
 
 export const kubernetesBackend = Effect.fnUntraced(function* ({
   kubernetes = {},
