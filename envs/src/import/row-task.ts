@@ -16,6 +16,9 @@ export interface RowTask {
 
 const maxNameBytes = 255
 
+/** As in GSM8K, whose `answer` is the reasoning and then the result. */
+const workedAnswer = /\n#### *-?[\d.,]+$/
+
 const answerRequest = "Write your final answer, and nothing else, to the file answer.txt in the working directory."
 
 const answerTest = `#!/bin/bash
@@ -94,6 +97,8 @@ export const rowTask = (cells: Readonly<Record<string, unknown>>, columns: Colum
   if (instruction === undefined) throw new Error("its instruction is empty")
   if (answer === undefined && test === undefined) throw new Error("it has neither an answer nor a test")
   if (answer !== undefined && test !== undefined) throw new Error("it has both an answer and a test. Keep one.")
+  if (workedAnswer.test(answer ?? ""))
+    throw new Error("its answer is a worked solution, which no agent would match. Keep only what follows its ####.")
   if (columns.id && id === undefined) throw new Error("its id is empty")
   const side = split === undefined ? undefined : sideNamed(split)
   if (columns.split && !side) throw new Error(unknownSplit(split ?? ""))
