@@ -7,18 +7,7 @@ import { builtinSuite } from "./builtin/suite.ts"
 import { loadDataFile } from "./data-file.ts"
 import { assemble } from "./divide.ts"
 import { loadFolder } from "./folder.ts"
-import type { Suite } from "./task.ts"
-
-export interface LoadOptions {
-  /** The share of tasks to keep for testing, among those that declare no split. */
-  readonly testFraction?: number | undefined
-  /** The host's variables that a task may read with `${NAME}`. */
-  readonly passEnv?: ReadonlyArray<string> | undefined
-  /** The network of a task that has an image and declares none. Public unless given, as in Harbor. */
-  readonly defaultNetwork?: "public" | "none" | undefined
-  /** The keys of a reward.json whose mean is the reward, for tasks that name none. */
-  readonly rewardKeys?: ReadonlyArray<string> | undefined
-}
+import type { LoadOptions, Suite } from "./task.ts"
 
 /** `source` is `builtin`, a data file, a task folder or a folder of them. */
 export const loadSuite = Effect.fnUntraced(function* (
@@ -48,5 +37,7 @@ export const loadSuite = Effect.fnUntraced(function* (
     try: () => (statSync(source).isDirectory() ? loadFolder(source, options) : loadDataFile(source)),
     catch: (error) => refuse(`Cannot read ${source}: ${messageOf(error)}`),
   })
-  return yield* assemble(basename(resolve(source)), found, testFraction)
+  const origin = { tasks: resolve(source), testFraction, passEnv, defaultNetwork, rewardKeys }
+  // A spread would read the digest.
+  return Object.assign(yield* assemble(basename(origin.tasks), found, testFraction), { origin })
 })

@@ -68,8 +68,21 @@ export interface TaskEntry {
   readonly open: (seed: number) => Effect.Effect<Task, TaskError>
 }
 
+export interface LoadOptions {
+  /** The share of tasks to keep for testing, among those that declare no split. */
+  readonly testFraction?: number | undefined
+  /** The host's variables that a task may read with `${NAME}`. */
+  readonly passEnv?: ReadonlyArray<string> | undefined
+  /** The network of a task that has an image and declares none. Public unless given, as in Harbor. */
+  readonly defaultNetwork?: "public" | "none" | undefined
+  /** The keys of a reward.json whose mean is the reward, for tasks that name none. */
+  readonly rewardKeys?: ReadonlyArray<string> | undefined
+}
+
 export interface Suite {
   readonly name: string
+  /** For one that was read from disk: how to load it again, from any folder. */
+  readonly origin?: LoadOptions & { readonly tasks: string }
   /** Changes when a task does, so that a run is not resumed on other tasks. */
   readonly digest: string
   /** When false, `train` and `test` are the same tasks. */

@@ -1,5 +1,5 @@
 /** Flags that several commands share. */
-import { Config, Option, Schema } from "effect"
+import { Config, Option } from "effect"
 import { Flag } from "effect/cli"
 import { defaultTokenizer } from "#harness"
 import { backendOptionFlags } from "./backend-flags.ts"
@@ -14,13 +14,16 @@ export const optional = <A>(flag: Flag.Flag<A>, description: string): Flag.Flag<
 export const countFlag = (name: string, description: string, maximum = Number.MAX_SAFE_INTEGER): Flag.Flag<number> =>
   Flag.Int(name).pipe(
     Flag.withDescription(description),
-    Flag.withSchema(Schema.Int.check(Schema.isBetween({ minimum: 1, maximum }))),
+    Flag.filter(
+      (count) => count >= 1 && count <= maximum,
+      () => (maximum === Number.MAX_SAFE_INTEGER ? "a whole number from 1 up" : `a whole number from 1 to ${maximum}`),
+    ),
   )
 
-export const jsonFlag = Flag.Boolean("json").pipe(
-  Flag.withDescription("Print only JSON on standard output"),
-  Flag.withDefault(false),
-)
+export const switchFlag = (name: string, description: string): Flag.Flag<boolean> =>
+  Flag.Boolean(name).pipe(Flag.withDescription(description), Flag.withDefault(false))
+
+export const jsonFlag = switchFlag("json", "Print only JSON on standard output")
 
 export const spaceFlag = Flag.String("space").pipe(
   Flag.withDescription("A preset (full, paper) or a space file"),
@@ -46,12 +49,6 @@ export const addressFlags = (port: number) => ({
 })
 
 export const worldFlags = {
-  ...backendOptionFlags,
-  ...taskOptionFlags,
-  prefetch: Flag.Boolean("prefetch").pipe(
-    Flag.withDescription("Build or pull every task's image before starting"),
-    Flag.withDefault(false),
-  ),
   space: spaceFlag,
   tasks: Flag.String("tasks").pipe(
     Flag.withDescription("A built-in suite, a task folder or a folder of them, or a data file"),
@@ -62,9 +59,11 @@ export const worldFlags = {
     Flag.withDescription(`What counts a window's tokens: a Hugging Face model's folder, or ${defaultTokenizer}`),
     Flag.withDefault(defaultTokenizer),
   ),
-  testFraction: Flag.Finite("test-fraction").pipe(
-    Flag.withDescription("Divide the tasks by a hash of their ids, with this share for testing"),
-    Flag.withSchema(Schema.Finite.check(Schema.isBetween({ minimum: 0, maximum: 1 }))),
-    optionalFlag,
+  testFraction: optional(
+    Flag.Finite("test-fraction"),
+    "Divide the tasks by a hash of their ids, with this share for testing",
   ),
+  ...taskOptionFlags,
+  prefetch: switchFlag("prefetch", "Build or pull every task's image before starting"),
+  ...backendOptionFlags,
 }

@@ -21,7 +21,10 @@ const PlacementText = Schema.fromJsonString(Placement)
 const atLeast = (name: string, least: number, description: string): Flag.Flag<number> =>
   Flag.Int(name).pipe(
     Flag.withDescription(description),
-    Flag.withSchema(Schema.Int.check(Schema.isGreaterThanOrEqualTo(least))),
+    Flag.filter(
+      (count) => count >= least,
+      () => `a whole number from ${least} up`,
+    ),
   )
 
 export const kubernetesFlags = {

@@ -13,7 +13,11 @@ export const policyFlag = Flag.String("policy").pipe(
 )
 
 const upTo = (name: string, maximum: number): Flag.Flag<number> =>
-  Flag.withSchema(Flag.Finite(name), Schema.Finite.check(Schema.isBetween({ minimum: 0, maximum })))
+  Flag.filter(
+    Flag.Finite(name),
+    (value) => value >= 0 && value <= maximum,
+    () => `a number from 0 to ${maximum}`,
+  )
 
 export const endpointFlags = {
   model: optional(Flag.String("model"), "The model at the URL, unless it lists just one"),

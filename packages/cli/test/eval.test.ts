@@ -1,10 +1,11 @@
 import { spawn } from "node:child_process"
 import { once } from "node:events"
-import { existsSync, readdirSync, readFileSync } from "node:fs"
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs"
 import { createServer } from "node:http"
 import { join } from "node:path"
 import { text } from "node:stream/consumers"
 import { expect, onTestFinished, test } from "vitest"
+import { folderOf, greeting, under } from "../../../envs/test/fixtures.ts"
 import { scratch } from "../../eval/test/fixtures.ts"
 
 const start = (...words) => {
@@ -70,4 +71,30 @@ test("report refuses a folder that is no run", async () => {
     code: 1,
     error: expect.stringMatching(/not a run folder/),
   })
+})
+
+test("replay finds the run's own tasks and their division, and writes only to a new folder", async () => {
+  const portable = { ...greeting, "task.toml": "metadata.portable = true" }
+  const tasks = folderOf(Object.assign({}, ...["a", "b", "c", "d"].map((id) => under(id, portable))))
+  const [dir, regraded] = [scratch(), scratch()]
+  const flags = ["--tasks", tasks, "--test-fraction", "0.5", "--backend", "memory", "--harness", "base"]
+  await tackroom("eval", "--policy", "oracle", "--out", dir, ...flags)
+  const stored = episodesIn(dir)
+  writeFileSync(join(tasks, stored[0].task, "tests/test.sh"), "echo 0.5 > /logs/verifier/reward.txt")
+
+  const [inPlace] = await Promise.all([
+    tackroom("replay", dir, "--out", dir),
+    tackroom("replay", dir, "--out", regraded),
+  ])
+  expect(inPlace).toMatchObject({ code: 1, error: expect.stringContaining("new folder") })
+  expect(episodesIn(dir)).toEqual(stored)
+  expect(new Set(episodesIn(regraded).map(({ episode, reward, trainable }) => [episode, reward, trainable]))).toEqual(
+    new Set(stored.map(({ episode }, at) => [episode, at === 0 ? 0.5 : 1, false])),
+  )
+})
+
+test("a count's default is in the help, and its range in the refusal", async () => {
+  const [help, refused] = await Promise.all([tackroom("eval", "--help"), tackroom("space", "sample", "--count", "0")])
+  expect(help.out).toMatch(/--max-steps .*default: 200/)
+  expect(refused.error).toContain("Expected: a whole number from 1 to 100000")
 })

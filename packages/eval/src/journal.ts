@@ -1,7 +1,7 @@
 /** Append-only files of JSON lines, whose last line a kill may have torn. */
 import { Effect, type Scope } from "effect"
 import * as fs from "node:fs"
-import { InputError, parseJson } from "#protocol"
+import { InputError, messageOf, parseJson } from "#protocol"
 
 const diskError =
   (path: string) =>
@@ -9,7 +9,7 @@ const diskError =
     cause instanceof InputError
       ? cause
       : new InputError({
-          message: `Cannot use ${path}: ${String(cause)}. Check the path, its permissions and the free space.`,
+          message: `Cannot use ${path}: ${messageOf(cause)}. Check the path, its permissions and the free space.`,
         })
 
 export const onDisk = <A>(path: string, work: () => A): Effect.Effect<A, InputError> =>

@@ -29,6 +29,15 @@ export const Plan = Struct({
 })
 export type Plan = typeof Plan.Type
 
+/** Where the tasks were read from, and the flags that they were read with. */
+const Origin = Struct({
+  tasks: Text,
+  test_fraction: optional(Schema.Finite),
+  pass_env: optional(List(Text)),
+  reward_keys: optional(List(Text)),
+  default_network: optional(Schema.Literals(["public", "none"])),
+})
+
 /** A server's run has no policy and no plan. */
 export const Manifest = Struct({
   version: Schema.Literal(runVersion),
@@ -41,6 +50,7 @@ export const Manifest = Struct({
     divided: Schema.Boolean,
     test_digest: Text,
     refused: List(Struct({ task: Text, message: Text })),
+    origin: optional(Origin),
   }),
   backends: List(Text),
   tokenizer: Text,
@@ -70,6 +80,13 @@ export const makeManifest = (
     divided: suite.divided,
     test_digest: hash("sha256", JSON.stringify(suite.test.map(({ id }) => id))).slice(0, 16),
     refused: suite.refused,
+    origin: suite.origin && {
+      tasks: suite.origin.tasks,
+      test_fraction: suite.origin.testFraction,
+      pass_env: suite.origin.passEnv,
+      reward_keys: suite.origin.rewardKeys,
+      default_network: suite.origin.defaultNetwork,
+    },
   },
   backends: backends.map(({ name }) => name),
   tokenizer: tokenizer.name,

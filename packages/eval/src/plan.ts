@@ -1,8 +1,8 @@
 /** Which episodes an evaluation runs, in what order, and which attempt at each one counts. Pure. */
 import { Result } from "effect"
 import type { TaskEntry } from "#envs"
-import { seeded } from "#harness-space"
-import { type EpisodeRecord, type Harness, InputError, type Levels } from "#protocol"
+import { refuse, seeded } from "#harness-space"
+import type { EpisodeRecord, Harness, InputError, Levels } from "#protocol"
 import type { World } from "#server"
 import type { Plan } from "./manifest.ts"
 
@@ -23,8 +23,6 @@ export type Slot = Pick<EpisodeRecord, "split" | "harness" | "task" | "seed">
 const maxPlannedEpisodes = 5_000_000
 
 export const slotKey = ({ split, harness, task, seed }: Slot): string => `${split}\n${harness.id}\n${seed}\n${task}`
-
-const refuse = (message: string): Result.Result<never, InputError> => Result.fail(new InputError({ message }))
 
 const harnessesOf = ({ space }: World, { splits, harness }: PlanOptions): Result.Result<Plan["splits"], InputError> => {
   if (harness === undefined) {
@@ -48,7 +46,9 @@ export const makePlan = (
     const rows = Object.values(splits).flat()
     const size = tasks.length * rows.length * repeats
     if (tasks.length === 0) {
-      const why = refused[0] ? `${refused[0].task} was refused: ${refused[0].message}` : "Raise --test-fraction."
+      const why = refused[0]
+        ? `${refused[0].task} was refused: ${refused[0].message}`
+        : 'Give some the split "test", or give none a split and set --test-fraction.'
       return refuse(`The suite ${name} has no test tasks. ${why}`)
     }
     if (size > maxPlannedEpisodes) {

@@ -2,7 +2,7 @@
 import { Effect } from "effect"
 import { isDeepStrictEqual } from "node:util"
 import { type End, type EpisodeRecord, limits, Rebuilder, type RequestError, type Transcript } from "#protocol"
-import { type Engine, type Policy, PolicyError, rollout } from "#server"
+import { type Engine, type Policy, PolicyError, type Recorder, rollout } from "#server"
 
 export interface Replayed {
   readonly episode: string
@@ -35,16 +35,36 @@ export const replay = (record: EpisodeRecord, { calls }: Transcript): Effect.Eff
     task,
     seed,
     split,
+    key: episode,
     harness: harness.levels,
     max_steps: record.end === "step_limit" ? steps : Math.min(steps + 1, limits.steps),
   }
-  return Effect.map(rollout(reset, { name: "replay", scripted: true, act }), ({ reward, end, detail }) => ({
-    episode,
-    task,
-    stored: { reward: record.reward, end: record.end },
-    reward,
-    end,
-    detail,
-    diverged_at: divergedAt,
-  }))
+  return rollout(reset, { name: "replay", scripted: true, act }).pipe(
+    // One episode that cannot be set up is a null, and stops no other.
+    Effect.catchIf(
+      ({ code }) => code === "task_failed" || code === "sandbox_failed",
+      ({ message }) => Effect.succeed({ reward: null, end: "sandbox_failed", detail: message } as const),
+    ),
+    Effect.map(({ reward, end, detail }) => ({
+      episode,
+      task,
+      stored: { reward: record.reward, end: record.end },
+      reward,
+      end,
+      detail,
+      diverged_at: divergedAt,
+    })),
+  )
+}
+
+/** Records each replay as the episode that it repeats. A fork stays a fork, and nothing becomes trainable. */
+export const regrading = (stored: ReadonlyArray<EpisodeRecord>, recorder: Recorder): Recorder => {
+  const byId = new Map(stored.map((record) => [record.episode, record]))
+  return (record, transcript) => {
+    const { episode, key, group, forked_from, trainable } = byId.get(record.key!)!
+    return recorder(
+      { ...record, episode, key, group, forked_from, trainable: trainable && record.trainable },
+      { ...transcript, episode },
+    )
+  }
 }

@@ -3,8 +3,8 @@ import { mkdtempSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { expect, onTestFinished, test } from "vitest"
-import { loadSuite } from "#envs"
-import { evaluate, probe, readReport, referencePaths, replay, scriptedPolicy } from "#eval"
+import { loadSuite, TaskError } from "#envs"
+import { evaluate, probe, readReport, referencePaths, regrading, replay, scriptedPolicy } from "#eval"
 import { assemble, catalog } from "#harness"
 import { seeded } from "#harness-space"
 import { call, startEngine, suiteOf, toyTask } from "../../../test/world.ts"
@@ -98,6 +98,21 @@ test("a replay gives the stored reward, a mended grader's reward, or says where 
   })
   expect(await again({ sandbox: { files: [] } })).toMatchObject({ diverged_at: 1 })
   expect(await again({}, stored.records[1])).toMatchObject({ reward: null })
+})
+
+test("a regraded fork stays a fork, and a task that no longer opens is a null", async () => {
+  const stored = await startEngine()
+  const { episodes } = await stored.request("fork", { episode: (await stored.begin()).episode, count: 1 })
+  await stored.request("step", { episode: episodes[0].episode, call: 0, reply: { content: "Done" } })
+  const [fork] = stored.records
+  const written = []
+  const recorder = regrading([fork], (record) => Effect.sync(() => void written.push(record)))
+  const again = async (options) =>
+    Effect.runPromise(Effect.provide(replay(fork, fork.transcript), (await startEngine(options)).context))
+  await again({ recorder })
+  expect(written).toMatchObject([{ episode: fork.episode, group: fork.group, forked_from: { call: 0 }, reward: 0 }])
+  const broken = { ...toyTask(), open: () => Effect.fail(new TaskError({ message: "gone" })) }
+  expect(await again({ suite: suiteOf([broken]) })).toMatchObject({ reward: null, end: "sandbox_failed" })
 })
 
 test("a report says why episodes failed, and does without transcripts that are gone", async () => {

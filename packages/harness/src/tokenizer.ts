@@ -2,7 +2,7 @@ import { Effect, Predicate } from "effect"
 import { existsSync } from "node:fs"
 import { readFile, stat } from "node:fs/promises"
 import { dirname, join } from "node:path"
-import { InputError } from "#protocol"
+import { InputError, messageOf } from "#protocol"
 
 export interface Tokenizer {
   readonly name: string
@@ -98,6 +98,6 @@ export const loadTokenizer = (name: string): Effect.Effect<Tokenizer, InputError
     }),
     catch: (cause) =>
       new InputError({
-        message: `Cannot load the tokenizer ${name}: ${String(cause)}. Give ${defaultTokenizer}, or a folder with tokenizer.json and tokenizer_config.json.`,
+        message: `Cannot load the tokenizer ${name}: ${messageOf(cause)}. Give ${defaultTokenizer}, or a folder with tokenizer.json and tokenizer_config.json.`,
       }),
   })

@@ -4,7 +4,7 @@ import { enable as compile } from "effect/schema/SchemaJITCompiler"
 import * as fs from "node:fs"
 import { join } from "node:path"
 import { type Manifest, policyLabel, readManifest, readTranscript, StoredEpisode } from "#eval"
-import { type EpisodeRecord, InputError, parseJson, textsOf, type Transcript } from "#protocol"
+import { type EpisodeRecord, InputError, messageOf, parseJson, textsOf, type Transcript } from "#protocol"
 import type { Recorder, World } from "#server"
 import type { RunInfo } from "./api.ts"
 import { refuse } from "./http.ts"
@@ -110,7 +110,7 @@ export const folderSource = Effect.fnUntraced(function* (
   const catchUp = Effect.tryPromise({
     try: () => tail.catchUp(),
     catch: (cause) =>
-      cause instanceof InputError ? cause : new InputError({ message: `Cannot read ${file}: ${String(cause)}.` }),
+      cause instanceof InputError ? cause : new InputError({ message: `Cannot read ${file}: ${messageOf(cause)}.` }),
   })
   return {
     info: infoOf(dir, manifest),

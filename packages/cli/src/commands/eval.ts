@@ -3,6 +3,7 @@ import { Command, Flag } from "effect/cli"
 import { evaluate } from "#eval"
 import { parseLevels } from "#harness-space"
 import { limits } from "#protocol"
+import { engineDefaults } from "#server"
 import { countFlag, jsonFlag, optional, optionalFlag, worldFlags } from "../flags.ts"
 import { endpointFlags, loadPolicy, policyFlag } from "../policy.ts"
 import { progressBar } from "../progress.ts"
@@ -15,7 +16,10 @@ export const evalCommand = Command.make(
     policy: policyFlag,
     out: Flag.String("out").pipe(Flag.withDescription("The run folder. The same command again resumes")),
     world: worldFlags,
-    split: optional(Flag.String("split"), "Splits to run, as A,B; also base and all (default: those of the space)"),
+    split: optional(
+      Flag.String("split"),
+      "Splits to run, as A,B; also base, cover and all (default: those of the space)",
+    ),
     harness: optional(Flag.String("harness"), "One harness instead: base, or its changes as FACTOR=LEVEL,..."),
     run: {
       limit: optionalFlag(countFlag("limit", "Only the first so many test tasks")),
@@ -24,7 +28,9 @@ export const evalCommand = Command.make(
       concurrency: optionalFlag(
         countFlag("concurrency", "Episodes at once (default: 16; for a script, 2 a core)", 10_000),
       ),
-      maxSteps: optionalFlag(countFlag("max-steps", "Model calls in an episode", limits.steps)),
+      maxSteps: countFlag("max-steps", "Model calls in an episode", limits.steps).pipe(
+        Flag.withDefault(engineDefaults.maxSteps),
+      ),
     },
     endpoint: endpointFlags,
     json: jsonFlag,

@@ -25,7 +25,7 @@ const render = ({ noise, levels, found, prospects }: ProbeResult): Array<string>
   ]),
   found.length > 0
     ? `The policy's actions depend on: ${found.join(", ")}.`
-    : "No factor moved the policy's actions by more than noise does.",
+    : "No factor's shift can be told from noise. If a divergence is large, raise --limit or --samples.",
   ...(prospects
     ? [
         table([
@@ -55,7 +55,7 @@ export const probeCommand = Command.make(
     teacherModel: optional(Flag.String("teacher-model"), "The model at that URL"),
     from: optional(Flag.String("from"), "A run whose episodes give the states (default: the reference solutions)"),
     world: worldFlags,
-    limit: countFlag("limit", "Tasks").pipe(Flag.withDefault(20)),
+    limit: countFlag("limit", "How many tasks to take states from").pipe(Flag.withDefault(20)),
     states: countFlag("states", "The first so many states of each", 19).pipe(Flag.withDefault(4)),
     samples: countFlag("samples", "Replies drawn at each state, under each harness", 1000).pipe(Flag.withDefault(8)),
     concurrency: countFlag("concurrency", "Episodes at once", 10_000).pipe(Flag.withDefault(4)),

@@ -1,7 +1,9 @@
 import { Effect } from "effect"
 import { Argument, Command, Flag } from "effect/cli"
+import { existsSync } from "node:fs"
 import { availableParallelism } from "node:os"
-import { makeManifest, openRun, readRun, readTranscript, replay, type Replayed } from "#eval"
+import { join } from "node:path"
+import { makeManifest, openRun, readRun, readTranscript, regrading, replay, type Replayed } from "#eval"
 import { InputError } from "#protocol"
 import { engineLayer } from "#server"
 import { jsonFlag, optional, worldFlags } from "../flags.ts"
@@ -28,7 +30,7 @@ const render = (all: ReadonlyArray<Replayed>): string => {
 export const replayCommand = Command.make(
   "replay",
   {
-    dir: Argument.String("DIR"),
+    dir: Argument.String("DIR").pipe(Argument.withDescription("A run folder, as eval or serve wrote it")),
     episode: optional(Flag.String("episode"), "One episode's id, or its first characters (default: all)"),
     out: optional(Flag.String("out"), "A new run folder for the regraded episodes"),
     world: {
@@ -37,6 +39,7 @@ export const replayCommand = Command.make(
       tasks: optional(Flag.String("tasks"), "The run's own unless given, such as the same tasks with a mended grader"),
       backend: optional(Flag.String("backend"), "The run's own unless given"),
       tokenizer: optional(Flag.String("tokenizer"), "The run's own unless given"),
+      defaultNetwork: optional(Flag.Literals("default-network", ["public", "none"]), "The run's own unless given"),
     },
     json: jsonFlag,
   },
@@ -45,13 +48,21 @@ export const replayCommand = Command.make(
     const chosen = episodes.filter((record) => record.episode.startsWith(episode))
     if (chosen.length === 0)
       return yield* new InputError({ message: `${dir} has no episode${episode && ` ${episode}`}.` })
-    const {
-      space = manifest.space.name,
-      tasks = manifest.suite.name,
-      backend = manifest.backends.join(),
-      tokenizer = manifest.tokenizer,
-    } = given
-    const world = yield* loadWorld({ ...given, space, tasks, backend, tokenizer, looking: true })
+    if (out !== undefined && existsSync(join(out, "manifest.json")))
+      return yield* new InputError({ message: `${out} holds a run already. Give --out a new folder.` })
+    const { origin, name } = manifest.suite
+    const world = yield* loadWorld({
+      ...given,
+      space: given.space ?? manifest.space.name,
+      tasks: given.tasks ?? origin?.tasks ?? name,
+      backend: given.backend ?? manifest.backends.join(),
+      tokenizer: given.tokenizer ?? manifest.tokenizer,
+      testFraction: given.testFraction ?? origin?.test_fraction,
+      passEnv: given.passEnv.length > 0 ? given.passEnv : origin?.pass_env,
+      rewardKeys: given.rewardKeys.length > 0 ? given.rewardKeys : origin?.reward_keys,
+      defaultNetwork: given.defaultNetwork ?? origin?.default_network,
+      looking: true,
+    })
     const run =
       out === undefined
         ? undefined
@@ -59,11 +70,9 @@ export const replayCommand = Command.make(
     const replayed = yield* Effect.forEach(
       chosen,
       (record) => Effect.flatMap(readTranscript(dir, record), (transcript) => replay(record, transcript)),
-      {
-        concurrency: 2 * availableParallelism(),
-      },
+      { concurrency: 2 * availableParallelism() },
     ).pipe(
-      Effect.provide(engineLayer({ world, recorder: run?.recorder })),
+      Effect.provide(engineLayer({ world, recorder: run && regrading(chosen, run.recorder) })),
       Effect.mapError(({ message }) => new InputError({ message })),
     )
     return yield* json ? printJson({ episodes: replayed }) : print(render(replayed))

@@ -3,8 +3,8 @@ import { Argument, Command, Flag } from "effect/cli"
 import { mkdir, writeFile } from "node:fs/promises"
 import { basename, dirname, extname } from "node:path"
 import { type Analysis, readAnalysis, renderReport, type ReportFormat, reportFormats } from "#eval"
-import { InputError } from "#protocol"
-import { jsonFlag, optional } from "../flags.ts"
+import { InputError, messageOf } from "#protocol"
+import { jsonFlag, optional, switchFlag } from "../flags.ts"
 import { print, printJson } from "../output.ts"
 
 export const printReport = (report: Analysis, json: boolean, full = false): Effect.Effect<void> =>
@@ -34,11 +34,9 @@ const formatOfFile = (file: string, given: ReportFormat | undefined): Effect.Eff
 const save = (file: string, text: string): Effect.Effect<void, InputError> =>
   Effect.tryPromise({
     try: () => mkdir(dirname(file), { recursive: true }).then(() => writeFile(file, `${text}\n`)),
-    catch: (cause) => new InputError({ message: `Cannot write ${file}: ${String(cause)}. Give --out another path.` }),
+    catch: (cause) =>
+      new InputError({ message: `Cannot write ${file}: ${messageOf(cause)}. Give --out another path.` }),
   })
-
-const switchFlag = (name: string, description: string): Flag.Flag<boolean> =>
-  Flag.Boolean(name).pipe(Flag.withDescription(description), Flag.withDefault(false))
 
 export const reportCommand = Command.make(
   "report",

@@ -1,16 +1,14 @@
 import { Effect, Result } from "effect"
 import { Command, Flag } from "effect/cli"
+import { checkSpace } from "#eval"
 import { spaceJsonSchema } from "#harness"
 import { type Balance, describeSpace, parseLevels, type Space } from "#harness-space"
 import { type Harness, InputError, limits } from "#protocol"
-import { backendFlag, countFlag, jsonFlag, optionalFlag, spaceFlag, worldFlags } from "../flags.ts"
+import { backendFlag, countFlag, jsonFlag, optional, spaceFlag, worldFlags } from "../flags.ts"
 import { print, printJson, table } from "../output.ts"
-import { checkSpace } from "#eval"
 import { preview, renderDifference, renderPreview } from "../space/preview.ts"
 import { loadSpace, loadWorld, type WorldFlags } from "../world.ts"
 
-const textFlag = (name: string, description: string): Flag.Flag<string | undefined> =>
-  Flag.String(name).pipe(Flag.withDescription(description), optionalFlag)
 const seedFlag = (description: string): Flag.Flag<number> =>
   Flag.Int("seed").pipe(Flag.withDescription(description), Flag.withDefault(0))
 
@@ -57,9 +55,9 @@ const show = Command.make(
   {
     ...worldFlags,
     json: jsonFlag,
-    split: textFlag("split", "Show only this split"),
-    harness: textFlag("harness", "Show what the model sees under FACTOR=LEVEL,... or base"),
-    diff: textFlag("diff", "Show how that changes under this other harness"),
+    split: optional(Flag.String("split"), "Show only this split"),
+    harness: optional(Flag.String("harness"), "Show what the model sees under FACTOR=LEVEL,... or base"),
+    diff: optional(Flag.String("diff"), "Show how that changes under this other harness"),
     seed: seedFlag("Chooses the task for --harness"),
   },
   Effect.fnUntraced(function* (flags) {
