@@ -6,7 +6,9 @@ import { folderWith } from "../../harness/test/folders.ts"
 
 const space = async (words) => {
   const argv = [packageFile("packages/cli/src/main.ts"), "space", ...words.split(" "), "--backend", "memory"]
-  return (await promisify(execFile)(process.execPath, argv)).stdout
+  const { stdout, stderr } = await promisify(execFile)(process.execPath, argv)
+  expect(stderr).toBe("")
+  return stdout
 }
 
 test("a sample of 18 from paper is its train split", async () => {

@@ -1,10 +1,10 @@
 /** What the model sees under a harness, taken from a real episode. */
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff"
 import { Effect } from "effect"
-import { play, scriptedPolicy, shuffledTasks } from "#eval"
+import { onBench, play, scriptedPolicy, shuffledTasks } from "#eval"
 import { spell } from "#harness-space"
 import { type Harness, InputError, type Observation } from "#protocol"
-import { Engine, engineLayer, type World } from "#server"
+import { Engine, type World } from "#server"
 import { renderObservation } from "../transcript.ts"
 
 export interface Preview {
@@ -36,7 +36,7 @@ export const preview = (
             : Effect.fail(new InputError({ message: `Nothing runs under ${spell(harness.levels)}. ${detail}` })),
       ),
     )
-  }).pipe(Effect.provide(engineLayer({ world })))
+  }).pipe(onBench(world))
 
 const transcript = ({ observations }: Preview): string =>
   observations

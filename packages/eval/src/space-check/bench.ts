@@ -1,9 +1,9 @@
 /** Scripted episodes through the real engine, as `space show` and `space check` play them. */
-import { Effect, Result } from "effect"
+import { Effect, References, Result } from "effect"
 import type { TaskEntry } from "#envs"
 import { seeded } from "#harness-space"
 import type { Harness, Observation } from "#protocol"
-import { Engine, type Policy, PolicyError, rollout, type World } from "#server"
+import { Engine, engineLayer, type Policy, PolicyError, rollout, type World } from "#server"
 
 export interface Played {
   readonly observations: ReadonlyArray<Observation>
@@ -32,6 +32,12 @@ export const play = (
       onFailure: ({ code, message }) => ({ observations, reward: null, end: code, detail: message }),
     })
   })
+
+/** Gives `play` an engine that does not warn of the episodes which it stops on purpose. A real failure is in `Played`. */
+export const onBench =
+  (world: World) =>
+  <A, E>(work: Effect.Effect<A, E, Engine>): Effect.Effect<A, E> =>
+    work.pipe(Effect.provide(engineLayer({ world })), Effect.provideService(References.MinimumLogLevel, "Error"))
 
 /** Test tasks are kept out of it where there are others. */
 export const shuffledTasks = ({ suite }: World, seed: number): Array<TaskEntry> =>

@@ -5,9 +5,9 @@ import { isDeepStrictEqual } from "node:util"
 import type { TaskEntry } from "#envs"
 import { spell } from "#harness-space"
 import type { Harness, InputError, Level, Levels, Observation } from "#protocol"
-import { Engine, engineLayer, type World } from "#server"
+import { Engine, type World } from "#server"
 import { scriptedPolicy } from "../scripted/index.ts"
-import { changed, play, type Played, shuffledTasks } from "./bench.ts"
+import { changed, onBench, play, type Played, shuffledTasks } from "./bench.ts"
 import { type Probe, probes, probing } from "./probes.ts"
 
 export interface Finding {
@@ -154,5 +154,5 @@ export const checkSpace = Effect.fnUntraced(function* (
     const tasksFor: Bench["tasksFor"] = (...harnesses) =>
       tasks.filter((task) => harnesses.every((harness) => conflict(task, harness) === undefined)).slice(0, count)
     return check({ world, cover, tasksFor, seed })
-  }).pipe(Effect.provide(engineLayer({ world })))
+  }).pipe(onBench(world))
 })
