@@ -58,6 +58,19 @@ export const meanOf = (clusters: Clusters, [least, greatest]: Range): Interval |
   }
 }
 
+/**
+ * `meanOf`, with room for a kind of task that the sample has missed, of which its spread says nothing. Such a kind
+ * may score anything, and be as common as still leaves one sample in ten without it: about 2.3 / tasks.
+ */
+export const meanRewardOf = (clusters: Clusters, range: Range): Interval | null => {
+  const seen = meanOf(clusters, range)
+  if (seen === null) return null
+  const { estimate, low, high } = seen
+  const unseen = 1 - 0.1 ** (1 / total([...clusters.values()], ({ graded }) => Number(graded > 0)))
+  const towards = (end: number): number => estimate + unseen * (end - estimate)
+  return { estimate, low: Math.min(low, towards(range[0])), high: Math.max(high, towards(range[1])) }
+}
+
 /** The mean if every episode with no reward had got the least, and if it had got the greatest. */
 export const boundsOf = (clusters: Clusters, [least, greatest]: Range): { low: number; high: number } | null => {
   const tasks = [...clusters.values()].filter(({ planned }) => planned > 0)

@@ -4,7 +4,7 @@ import { seeded } from "#harness-space"
 import { effectsOf } from "../src/report/effects.ts"
 import { pool } from "../src/report/rows.ts"
 import { judge } from "../src/report/verdict.ts"
-import { differenceOf, meanOf, pairedContrast } from "../src/statistics.ts"
+import { differenceOf, meanRewardOf, pairedContrast } from "../src/statistics.ts"
 import { everyRow, harnessOf, paper } from "./planted.ts"
 
 const runs = 2000
@@ -83,7 +83,7 @@ test.each(settings)("estimates and intervals: $name", (setting) => {
       }
     }
     const [train, unseen] = ["train", "heldout"].map((split) => pool(rows.filter((row) => row.split === split)))
-    if (!invalid) note("mean", meanOf(train, unit), meanOver("train"))
+    if (!invalid) note("mean", meanRewardOf(train, unit), meanOver("train"))
     if (design.heldout)
       note("gap", differenceOf(train, unseen, unit), meanOver("train") - meanOver("heldout") - heldout)
     const { levels, interactions } = effectsOf(rows, space, unit, 0.2)
@@ -116,10 +116,11 @@ const populations = {
   "near 0 or 1": [(u) => (u < 0.6 ? 0.95 : 0.05), 0.59],
   "seldom passed": [(u) => 0.06 * u, 0.03],
   "a few are hard": [(u) => (u < 0.1 ? 0.1 : 0.9), 0.82],
+  "more are hard": [(u) => (u < 0.2 ? 0.1 : 0.9), 0.74],
 }
 
-/** Where a sample often has no task of one kind, and nothing in it shows that. docs/reports.md states these. */
-const shortfalls = { "near 0 or 1 5x18": 0.91, "a few are hard 20x18": 0.86, "a few are hard 20x72": 0.86 }
+/** Where a sample often has one task of a kind that is four times as common. docs/reports.md states it. */
+const shortfalls = { "more are hard 20x72": 0.91 }
 
 test.each(Object.entries(populations))("the mean's interval with other tasks: %s", (name, [rateOf, truth]) => {
   const { float } = seeded("populations", name)
@@ -141,7 +142,7 @@ test.each(Object.entries(populations))("the mean's interval with other tasks: %s
         for (let episode = 0; episode < episodes; episode++) sum += Number(float() < rate)
         clusters.set(task, { sum, graded: episodes, planned: episodes })
       }
-      covered += holds(meanOf(clusters, unit), truth)
+      covered += holds(meanRewardOf(clusters, unit), truth)
     }
     figures[`${tasks}x${episodes}`] = covered / runs
   }

@@ -1,7 +1,7 @@
 import * as fc from "fast-check"
 import { expect, test } from "vitest"
 import { seeded } from "#harness-space"
-import { boundsOf, differenceOf, meanOf, studentT } from "../src/statistics.ts"
+import { boundsOf, differenceOf, meanRewardOf, studentT } from "../src/statistics.ts"
 
 const unit = [0, 1]
 const clusters = (rows) =>
@@ -17,14 +17,20 @@ test.each([
 ])("t with %i degrees is %f", (degrees, value) => expect(studentT(degrees)).toBeCloseTo(value, 3))
 
 test("five tasks that all pass, or all fail, leave room for doubt", () => {
-  expect(meanOf(alike(5, [18, 18]), unit)).toEqual({ estimate: 1, low: expect.closeTo(0.39, 2), high: 1 })
-  expect(meanOf(alike(5, [0, 18]), unit)).toEqual({ estimate: 0, low: 0, high: expect.closeTo(0.61, 2) })
+  expect(meanRewardOf(alike(5, [18, 18]), unit)).toEqual({ estimate: 1, low: expect.closeTo(0.39, 2), high: 1 })
+  expect(meanRewardOf(alike(5, [0, 18]), unit)).toEqual({ estimate: 0, low: 0, high: expect.closeTo(0.61, 2) })
   expect(differenceOf(alike(5, [1, 1]), alike(5, [18, 18]), unit).high).toBeGreaterThan(0.5)
   expect(differenceOf(alike(5, [18, 18]), alike(5, [18, 18]), unit).high).toBeGreaterThan(0.04)
 })
 
+test("tasks that all score alike leave room for a kind that the sample missed", () => {
+  const { low, high } = meanRewardOf(alike(20, [90, 100]), unit)
+  expect(low).toBeCloseTo(0.9 * 0.1 ** (1 / 20), 10)
+  expect(high).toBeGreaterThanOrEqual(1 - 0.1 * 0.1 ** (1 / 20) - 1e-10)
+})
+
 test("one task says nothing of the others", () => {
-  expect(meanOf(alike(1, [9, 18]), unit)).toEqual({ estimate: 0.5, low: 0, high: 1 })
+  expect(meanRewardOf(alike(1, [9, 18]), unit)).toEqual({ estimate: 0.5, low: 0, high: 1 })
   expect(differenceOf(alike(1, [9, 18]), alike(1, [0, 18]), unit)).toEqual({ estimate: 0.5, low: -1, high: 1 })
 })
 
@@ -39,7 +45,7 @@ test("a hard task that is invalid under most of one split makes no gap", () => {
     [0, 2],
     [0, 0],
   ])
-  expect(meanOf(heldout, unit).estimate).toBe(0.5)
+  expect(meanRewardOf(heldout, unit).estimate).toBe(0.5)
   expect(differenceOf(train, heldout, unit).estimate).toBe(0)
 })
 
@@ -50,7 +56,7 @@ test("every interval has width and holds its estimate, and the bounds hold the m
   const side = fc.array(row, { maxLength: 8 }).map(clusters)
   const range = [-2, 5]
   const property = fc.property(side, side, (one, other) => {
-    const mean = meanOf(one, range)
+    const mean = meanRewardOf(one, range)
     for (const { estimate, low, high } of [mean, differenceOf(one, other, range)].filter(Boolean)) {
       expect(low <= estimate && estimate <= high && low < high).toBe(true)
     }
@@ -66,9 +72,9 @@ test.each([
   { tasks: 20, episodes: [18, 18], from: 0, to: 1, gap: 0 },
   { tasks: 20, episodes: [18, 18], from: 0.2, to: 0.6, gap: 0.1 },
   { tasks: 20, episodes: [1, 18], from: 0.3, to: 1, gap: 0.15 },
-  { tasks: 20, episodes: [18, 18], from: 0, to: 0.2, gap: 0 },
+  { tasks: 20, episodes: [18, 18], from: 0, to: 0.2, gap: 0, most: 0.98 },
   { tasks: 100, episodes: [1, 6], from: 0.2, to: 1, gap: 0.1 },
-])("simulated 95% intervals cover 93% to 97% of the time: %j", ({ tasks, episodes, from, to, gap }) => {
+])("simulated 95% intervals cover about that often: %j", ({ tasks, episodes, from, to, gap, most = 0.97 }) => {
   const { float } = seeded("coverage", tasks, from)
   const passes = (count, rate) => {
     let sum = 0
@@ -82,9 +88,10 @@ test.each([
     const rates = Array.from({ length: tasks }, () => from + (to - from) * float())
     const one = clusters(rates.map((rate) => passes(episodes[0], rate)))
     const other = clusters(rates.map((rate) => passes(episodes[1], rate - 2 * gap * float())))
-    covered.mean += holds(meanOf(one, unit), (from + to) / 2)
+    covered.mean += holds(meanRewardOf(one, unit), (from + to) / 2)
     covered.gap += holds(differenceOf(one, other, unit), gap)
   }
-  expect(Math.abs(covered.mean - 0.95)).toBeLessThanOrEqual(0.02)
+  expect(covered.mean).toBeGreaterThanOrEqual(0.93)
+  expect(covered.mean).toBeLessThanOrEqual(most)
   expect(Math.abs(covered.gap - 0.95)).toBeLessThanOrEqual(0.02)
 })

@@ -3,7 +3,7 @@ import { Effect, Result } from "effect"
 import { InputError } from "#protocol"
 import { type Plan, policyLabel, samplingDifferences, settingDifferences } from "../manifest.ts"
 import { readRun, type Run } from "../run.ts"
-import { type Clusters, meanOf, pairedContrast, type Range, total } from "../statistics.ts"
+import { type Clusters, meanRewardOf, pairedContrast, type Range, total } from "../statistics.ts"
 import { noiseOf } from "./additive.ts"
 import { withDiagnosis } from "./causes.ts"
 import { type Analysis, type Comparison, isComparison, type Standing } from "./model.ts"
@@ -94,7 +94,7 @@ const standings = (
   const each = judged.length / groups.length
   return groups.map(([name], at) => ({
     name,
-    means: scores[at]!.map((clusters) => meanOf(clusters, range)!),
+    means: scores[at]!.map((clusters) => meanRewardOf(clusters, range)!),
     differences: judged.slice(at * each, (at + 1) * each),
   }))
 }

@@ -1,6 +1,6 @@
 /** One split's numbers. */
 import type { Harness } from "#protocol"
-import { boundsOf, meanOf, type Range, total } from "../statistics.ts"
+import { boundsOf, meanRewardOf, type Range, total } from "../statistics.ts"
 import { fitAdditive } from "./additive.ts"
 import type { Summary } from "./model.ts"
 import { columnsOf, harnessName, pool, type Row } from "./rows.ts"
@@ -41,7 +41,7 @@ const passRates = (rows: ReadonlyArray<Row>): Summary["pass"] => {
   const powers = Array.from({ length: Math.ceil(Math.log2(usual)) }, (_, power) => 2 ** power)
   return [...powers, usual].map((k) => {
     const rate = (chance: (passes: number, graded: number) => number) =>
-      meanOf(
+      meanRewardOf(
         pool(rows, ({ passes, graded }) =>
           graded < k ? { sum: 0, graded: 0, planned: 1 } : { sum: chance(passes, graded), graded: 1, planned: 1 },
         ),
@@ -64,7 +64,7 @@ const spreadOf = (ranked: ReadonlyArray<RankedRow>): Summary["spread"] => {
 
 export const summarize = (rows: ReadonlyArray<Row>, base: Harness, range: Range): Summary => {
   const clusters = pool(rows)
-  const { estimate: mean = null, low = null, high = null } = meanOf(clusters, range) ?? {}
+  const { estimate: mean = null, low = null, high = null } = meanRewardOf(clusters, range) ?? {}
   const count = (name: keyof Row["counts"]): number => total(rows, ({ counts }) => counts[name])
   const graded = total([...clusters.values()], (cluster) => cluster.graded)
   const planned = total([...clusters.values()], (cluster) => cluster.planned)
@@ -90,12 +90,12 @@ export const summarize = (rows: ReadonlyArray<Row>, base: Harness, range: Range)
     worst: ranked.slice(0, worstShown).map(({ harness, cells, adjusted, graded }) => ({
       ...harness,
       name: harnessName(harness, base),
-      mean: meanOf(cells, range)!,
+      mean: meanRewardOf(cells, range)!,
       adjusted,
       graded,
     })),
     pass: passRates(rows),
-    valid_completion: meanOf(
+    valid_completion: meanRewardOf(
       pool(rows, ({ finished, graded, planned }) => ({ sum: finished, graded, planned })),
       unit,
     ),
