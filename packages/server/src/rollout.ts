@@ -28,6 +28,25 @@ export interface Rollout {
 
 export type LastAnswer = Pick<StepAnswer, "observation" | "reward" | "info">
 
+/** Characters of text whose counts are remembered. */
+const rememberedLength = 4_000_000
+const counters = new WeakMap<Tokenizer, Tokenizer>()
+
+/** Counts each text once: a run's episodes share their prompts and tools, and a reply comes back in the history. */
+const remembering = (tokenizer: Tokenizer): Tokenizer => {
+  const counts = new Map<string, number>()
+  let length = 0
+  const count = (text: string): number => {
+    if (counts.has(text)) return counts.get(text)!
+    if ((length += text.length) > rememberedLength) {
+      counts.clear()
+      length = text.length
+    }
+    return counts.set(text, tokenizer.count(text)).get(text)!
+  }
+  return { name: tokenizer.name, count }
+}
+
 const countUsage = (tokenizer: Tokenizer, { messages, tools, call }: Observation, reply: Reply): Usage => ({
   prompt_tokens: messages.reduce(
     (sum, message) => sum + countMessage(tokenizer, message),
@@ -47,6 +66,8 @@ export const playOut = Effect.fnUntraced(function* (
     Effect.schedule(Effect.ignore(engine.renew({ episode })), Schedule.spaced(info.lease_seconds * 300)),
   )
 
+  const { tokenizer } = engine.world
+  const counter = counters.get(tokenizer) ?? counters.set(tokenizer, remembering(tokenizer)).get(tokenizer)!
   const rebuilder = new Rebuilder()
   let answer: LastAnswer = { observation: first, reward: 0, info: {} }
   while (answer.observation !== null) {
@@ -60,7 +81,7 @@ export const playOut = Effect.fnUntraced(function* (
       ...action.success,
       episode,
       call: observation.call,
-      usage: usage ?? (tokens || !reply ? undefined : countUsage(engine.world.tokenizer, observation, reply)),
+      usage: usage ?? (tokens || !reply ? undefined : countUsage(counter, observation, reply)),
     })
   }
   return answer
