@@ -52,9 +52,7 @@ export const startMock = async (kind = "vllm", alter = (made) => made, contextLe
     return typeof made === "number" ? response.writeHead(made).end("No.") : response.end(JSON.stringify(made))
   })
   await once(server.listen(0, "127.0.0.1"), "listening")
-  onTestFinished(() => {
-    server.close()
-    server.closeAllConnections()
-  })
-  return { url: `http://127.0.0.1:${server.address().port}`, retryDelayMs: 1, seen }
+  const stop = () => server.close().closeAllConnections()
+  onTestFinished(stop)
+  return { url: `http://127.0.0.1:${server.address().port}`, retryDelayMs: 1, seen, stop }
 }

@@ -69,6 +69,15 @@ test("what could only fail is refused before anything runs", async () => {
   expect((await run({ rows: false })).at(-1)).toMatchObject({ rewards: [1, 1], rows: [] })
 })
 
+test("an engine that has died costs one rollout its rewards, and the next is refused", async () => {
+  const mock = await startMock()
+  const { run } = await start([mock])
+  expect((await run()).at(-1).rewards).toEqual([1, 1])
+  mock.stop()
+  expect((await run()).at(-1).rewards).toEqual([null, null])
+  await expect(run()).rejects.toMatchObject({ code: "policy_failed" })
+})
+
 test("members that fail or never start move nothing, and the rest keep their advantages", async () => {
   const replicas = [
     await startMock(),

@@ -15,8 +15,8 @@ interface Replica {
   /** An engine may start after the server does, so it is looked for on first use. */
   readonly found: Effect.Effect<EndpointPolicy, InputError>
   episodes: number
-  /** The settings that it last answered under. */
-  checked?: string
+  /** The settings that it last answered under. Once it has failed an episode, it is checked anew. */
+  checked?: string | undefined
 }
 
 const signal = (): Deferred.Deferred<void> => Deferred.makeUnsafe()
@@ -65,13 +65,17 @@ export class Pool {
     })
     return Effect.map(
       Effect.acquireRelease(take, (replica) => Effect.sync(() => replica.episodes--)),
-      ({ found }) =>
-        (question) =>
-          this.whenResumed(found).pipe(
-            Effect.mapError(({ message }) => new PolicyError({ end: "policy_unreachable", message })),
-            Effect.flatMap((policy) => policy.under(sampling, wants, this.gate).act(question)),
-            Effect.map((action) => ({ ...action, sampling })),
+      (replica) => (question) =>
+        this.whenResumed(replica.found).pipe(
+          Effect.mapError(({ message }) => new PolicyError({ end: "policy_unreachable", message })),
+          Effect.flatMap((policy) => policy.under(sampling, wants, this.gate).act(question)),
+          Effect.map((action) => ({ ...action, sampling })),
+          Effect.tapError(({ end }) =>
+            Effect.sync(() => {
+              if (end === "policy_unreachable") replica.checked = undefined
+            }),
           ),
+        ),
     )
   }
 
