@@ -35,6 +35,14 @@ export const maybe = <S extends Schema.Top>(schema: S) => Schema.optional(Schema
 export const JsonObject = Schema.Record(Schema.String, Schema.Unknown)
 export const Amount = maybe(Schema.Finite)
 
+/** What OpenAI's and Anthropic's requests share. */
+export const commonFields = {
+  model: maybe(Schema.String),
+  stream: maybe(Schema.Boolean),
+  temperature: Amount,
+  top_p: Amount,
+}
+
 /** Text, or a list of parts of which some are text. */
 export const Content = Schema.Union([
   Schema.String,

@@ -1,7 +1,7 @@
 /** A model behind an OpenAI-compatible URL, as a policy. */
 import { Effect, Option, Predicate, Result, Schedule, Schema } from "effect"
 import { isDeepStrictEqual } from "node:util"
-import { InputError, limits, type Message, type SamplingSettings } from "#protocol"
+import { InputError, limits, type Message, parseJson, type SamplingSettings } from "#protocol"
 import {
   ownFields,
   type Question,
@@ -79,7 +79,6 @@ const isPassing = (refusal: Refusal): boolean =>
 /** At the start, a server that is loading is waited for, and one that is not there is not. */
 const isBusy = (refusal: Refusal): boolean => refusal.status !== "unreachable" && isPassing(refusal)
 
-const parseJson = Schema.decodeUnknownOption(Schema.fromJsonString(Schema.Unknown))
 const decodeModels = Schema.decodeUnknownOption(
   Schema.fromJsonString(
     Schema.Struct({
@@ -87,13 +86,14 @@ const decodeModels = Schema.decodeUnknownOption(
     }),
   ),
 )
+
 /** The history with the model's broken tool calls spelt so that an engine can render them. Their text is kept. */
 const mended = (messages: ReadonlyArray<Message>): Array<Message> =>
   messages.map((message) => {
     if (message.role !== "assistant" || message.tool_calls === undefined) return message
     const tool_calls = message.tool_calls.map((call) => {
       const { name, arguments: given } = call.function
-      const isWhole = Option.exists(parseJson(given), Predicate.isObject)
+      const isWhole = Predicate.isObject(parseJson(given))
       const legalName = name.replaceAll(/[^\w-]/g, "_").slice(0, 64) || "_"
       return {
         ...call,

@@ -182,6 +182,14 @@ describe("a call", () => {
     expect(seen).toHaveLength(1)
   })
 
+  test("no stream is asked for, and a call that comes in pieces all the same is never run", async () => {
+    const piece = (given) => ({ choices: [{ delta: { tool_calls: [{ index: 0, function: { arguments: given } }] } }] })
+    const stream = ['{"cmd":', '"ls"}'].map((given) => `data: ${JSON.stringify(piece(given))}\n\n`).join("")
+    const { url, seen } = await engine(() => [200, stream, { "content-type": "text/event-stream" }])
+    expect(await ask(url)).toMatchObject({ end: "policy_unreachable" })
+    expect(seen[0].body).not.toHaveProperty("stream")
+  })
+
   test("an answer past the size limit is not read to its end", async () => {
     const { url } = await engine(() => said({ content: "a".repeat(limits.frameBytes) }))
     expect(await ask(url)).toMatchObject({ end: "context_overflow", message: expect.stringContaining("bytes") })

@@ -7,6 +7,7 @@ import {
   type Answer,
   assistantOf,
   callOf,
+  commonFields,
   Content,
   type Dialect,
   events,
@@ -38,10 +39,7 @@ const Turn = Struct({
 
 const decodeRequest = Schema.decodeUnknownSync(
   Struct({
-    model: maybe(Text),
-    stream: maybe(Schema.Boolean),
-    temperature: Amount,
-    top_p: Amount,
+    ...commonFields,
     max_tokens: Amount,
     system: maybe(Content),
     messages: List(Turn),

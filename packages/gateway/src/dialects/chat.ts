@@ -6,6 +6,7 @@ import {
   Amount,
   assistantOf,
   callOf,
+  commonFields,
   Content,
   type Dialect,
   events,
@@ -22,10 +23,7 @@ const { Struct, Array: List, String: Text } = Schema
 
 const decodeRequest = Schema.decodeUnknownSync(
   Struct({
-    model: maybe(Text),
-    stream: maybe(Schema.Boolean),
-    temperature: Amount,
-    top_p: Amount,
+    ...commonFields,
     max_tokens: Amount,
     max_completion_tokens: Amount,
     messages: List(

@@ -6,6 +6,7 @@ import {
   Amount,
   assistantOf,
   callOf,
+  commonFields,
   Content,
   type Dialect,
   events,
@@ -46,10 +47,7 @@ type Item = typeof Item.Type
 
 const decodeRequest = Schema.decodeUnknownSync(
   Struct({
-    model: maybe(Text),
-    stream: maybe(Schema.Boolean),
-    temperature: Amount,
-    top_p: Amount,
+    ...commonFields,
     max_output_tokens: Amount,
     previous_response_id: Schema.optional(Schema.Null),
     instructions: maybe(Text),

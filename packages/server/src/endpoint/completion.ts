@@ -1,6 +1,6 @@
 /** What vLLM and SGLang are asked for ids, and where each puts them in its answer. */
 import { Effect, Option, Schema } from "effect"
-import { type Action, type Observation, Reply, type SamplingSettings, type Tokens, Usage } from "#protocol"
+import { type Action, type Observation, parseJson, Reply, type SamplingSettings, type Tokens, Usage } from "#protocol"
 import type { Refusal } from "./http.ts"
 
 /** An action that may leave its reply to be read from its ids. */
@@ -68,7 +68,6 @@ const decodeTokens = Schema.decodeUnknownOption(
     ),
   }),
 )
-const parseJson = Schema.decodeUnknownOption(Schema.fromJsonString(Schema.Unknown))
 
 /** The ids and logprobs, or what is missing. */
 const tokensIn = (json: unknown, { stops }: Wants): Tokens | string => {
@@ -87,7 +86,7 @@ const tokensIn = (json: unknown, { stops }: Wants): Tokens | string => {
 }
 
 export const readCompletion = (text: string, wants: Wants): Effect.Effect<Sampled, Refusal> => {
-  const json = Option.getOrUndefined(parseJson(text))
+  const json = parseJson(text)
   const completion = Option.getOrUndefined(decodeCompletion(json))
   if (!completion || (!completion.choices[0].message && !wants.stops)) return Effect.fail({ status: "garbled", text })
   const [{ message, finish_reason }] = completion.choices

@@ -1,14 +1,14 @@
 /** OpenEnv's socket and HTTP routes. */
-import { Cause, Effect, Option, Queue } from "effect"
+import { Cause, Effect, Predicate, Queue } from "effect"
 import type { IncomingMessage } from "node:http"
 import type { WebSocket } from "ws"
-import { type ErrorCode, limits, RequestError } from "#protocol"
+import { type ErrorCode, limits, parseJson, RequestError } from "#protocol"
 import { Engine } from "../engine-api.ts"
 import { frameFlaw } from "../transport/frame-guard.ts"
 import { type Route, sendJson } from "../transport/routes.ts"
 import { metadata, openApi, schemas } from "./description.ts"
 import { answerRpc, rpcFailure } from "./rpc.ts"
-import { badRequest, type Fields, isFields, Session } from "./session.ts"
+import { badRequest, type Fields, Session } from "./session.ts"
 
 /** Frames that may wait on a socket. OpenEnv's client sends one at a time. */
 const waitingFrames = 16
@@ -36,9 +36,9 @@ const withoutDefects = <A>(work: Effect.Effect<A, RequestError>): Effect.Effect<
 const parse = (data: Buffer): Effect.Effect<Fields, RequestError> => {
   const flaw = frameFlaw(data, false)
   if (flaw) return Effect.fail(badRequest(flaw))
-  const fields = Option.liftThrowable((): unknown => JSON.parse(data.toString() || "{}"))()
-  return Option.isSome(fields) && isFields(fields.value)
-    ? Effect.succeed(fields.value)
+  const fields = parseJson(data.toString() || "{}")
+  return Predicate.isObject(fields)
+    ? Effect.succeed(fields)
     : Effect.fail(badRequest("A request must be a JSON object."))
 }
 
@@ -50,7 +50,7 @@ const answerFrame = (session: Session, frame: Fields): Effect.Effect<object | un
   switch (frame.type) {
     case "reset":
     case "step":
-      return isFields(data)
+      return Predicate.isObject(data)
         ? Effect.map(session[frame.type](data), (result) => ({ type: "observation", data: result }))
         : Effect.fail(badRequest(`The data of a ${frame.type} must be a JSON object.`))
     case "state":
@@ -123,7 +123,7 @@ export const openEnvRoutes: Effect.Effect<ReadonlyArray<[string, Route]>, never,
   }
 
   const step = ({ episode, call, action }: Fields) =>
-    isFields(action) && episode != null
+    Predicate.isObject(action) && episode != null
       ? new Session(engine, { episode, call }).step(action)
       : Effect.fail(
           badRequest('A step needs the "action", and the observation\'s "episode" and its request\'s "call".'),

@@ -2,8 +2,8 @@
  * OpenEnv's JSON-RPC, as far as its MCP client needs it to connect. An action here is a model's whole reply, so there
  * are no tools to call, and a session holds nothing until its socket opens.
  */
+import { Predicate } from "effect"
 import { randomUUID } from "node:crypto"
-import { isFields } from "./session.ts"
 
 export const rpcFailure = (id: unknown, code: number, message: string): object => ({
   jsonrpc: "2.0",
@@ -12,7 +12,7 @@ export const rpcFailure = (id: unknown, code: number, message: string): object =
 })
 
 export const answerRpc = (request: unknown): object => {
-  if (!isFields(request) || request.jsonrpc !== "2.0" || typeof request.method !== "string") {
+  if (!Predicate.isObject(request) || request.jsonrpc !== "2.0" || typeof request.method !== "string") {
     return rpcFailure(null, -32600, 'A request needs "jsonrpc": "2.0" and a "method".')
   }
   const { id = null, method, params } = request
@@ -21,7 +21,7 @@ export const answerRpc = (request: unknown): object => {
     case "openenv/session/create":
       return success({ session_id: randomUUID() })
     case "openenv/session/close":
-      return success({ session_id: isFields(params) ? params.session_id : null, closed: true })
+      return success({ session_id: Predicate.isObject(params) ? params.session_id : null, closed: true })
     case "tools/list":
       return success({ tools: [] })
     case "tools/call":

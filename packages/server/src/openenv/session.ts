@@ -1,5 +1,5 @@
 /** An OpenEnv session: one episode at a time, with its calls counted for the client. */
-import { Effect, Predicate, Struct } from "effect"
+import { Effect, Struct } from "effect"
 import { randomUUID } from "node:crypto"
 import { isDeepStrictEqual } from "node:util"
 import { type EpisodeInfo, type Operation, type OptionsOf, RequestError, type StepAnswer } from "#protocol"
@@ -7,7 +7,6 @@ import type { Requests } from "../engine-api.ts"
 import { readRequest } from "../transport/request.ts"
 
 export type Fields = Readonly<Record<string, unknown>>
-export const isFields = (value: unknown): value is Fields => Predicate.isObject(value) && !Array.isArray(value)
 
 export const badRequest = (message: string): RequestError => new RequestError({ code: "bad_request", message })
 
