@@ -1,5 +1,6 @@
 import { spawn, spawnSync } from "node:child_process"
 import { once } from "node:events"
+import { writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { expect, onTestFinished, test } from "vitest"
 import { connect } from "#client"
@@ -35,4 +36,12 @@ test("serve rolls its own tickets out on the replicas named, and export finds th
     "--json",
   ])
   expect(JSON.parse(stdout)).toEqual({ out, episodes: 4, items: 4, left_out: {} })
+})
+
+test("serve does not start with a driver that is not installed, whose every reward would be null", () => {
+  const space = join(scratch(), "space.yaml")
+  writeFileSync(space, "factors: {driver: [builtin, pi@0.0.1]}")
+  const command = [main, "serve", "--space", space, "--backend", "memory", "--port", "0"]
+  const { status, stderr } = spawnSync(process.execPath, command, { encoding: "utf8", timeout: 60_000 })
+  expect([status, stderr]).toEqual([1, expect.stringContaining("tackroom drivers install pi@0.0.1 --space")])
 })

@@ -16,21 +16,41 @@ const names = Argument.String("driver").pipe(
 
 type Named = readonly [name: string, adapter: Adapter]
 
+/** A driver that the space names need not suit its base harness, whose backend may be `memory`. */
+const harnessWith = (space: Space, driver: string): ReturnType<Space["harness"]> =>
+  space.factors.driver?.includes(driver)
+    ? Result.succeed({ ...space.base, levels: { ...space.base.levels, driver } })
+    : space.harness({ driver })
+
 const adapterOf = (space: Space, name: string): Effect.Effect<Named, InputError> =>
-  Effect.flatMap(Effect.fromResult(space.harness({ driver: name })), (harness) => {
+  Effect.flatMap(Effect.fromResult(harnessWith(space, name)), (harness) => {
     const { driver } = space.contents(harness)
     return isAdapter(driver)
       ? Effect.succeed([name, driver])
       : Effect.fail(new InputError({ message: `${name} is no CLI, and needs no install.` }))
   })
 
-const chosen = (space: Space, given: ReadonlyArray<string>): Effect.Effect<ReadonlyArray<Named>, InputError> => {
-  const ofSpace = (space.factors.driver ?? []).map(String).filter((name) => name !== "builtin")
-  return Effect.forEach(
-    [given, ofSpace, [...adapters.keys()]].find((list) => list.length > 0)!,
+const clisAmong = (drivers: ReadonlyArray<string | number> = []): Array<string> =>
+  drivers.map(String).filter((name) => name !== "builtin")
+
+const chosen = (space: Space, given: ReadonlyArray<string>): Effect.Effect<ReadonlyArray<Named>, InputError> =>
+  Effect.forEach(
+    [given, clisAmong(space.factors.driver), [...adapters.keys()]].find((list) => list.length > 0)!,
     (name) => adapterOf(space, name),
   )
-}
+
+/** Refuses at the start a driver whose every episode would be null. `source` is what --space was given. */
+export const needInstalled = Effect.fnUntraced(function* (
+  space: Space,
+  source: string,
+  drivers: Space["factors"][string] = space.factors.driver ?? [],
+): Effect.fn.Return<void, InputError> {
+  const named = yield* Effect.forEach(clisAmong(drivers), (name) => adapterOf(space, name))
+  const missing = named.flatMap(([name, adapter]) => (isInstalled(adapter) ? [] : [name]))
+  if (missing.length === 0) return
+  const command = `tackroom drivers install ${missing.join(" ")} --space ${source}`
+  return yield* new InputError({ message: `Not installed: ${missing.join(", ")}. Run: ${command}` })
+})
 
 const printList = (named: ReadonlyArray<Named>, json: boolean): Effect.Effect<void> => {
   const rows = named.map(([name, adapter]) => ({
@@ -122,12 +142,13 @@ const diffCommand = Command.make(
   "diff",
   {
     ...shared,
-    before: Argument.String("A"),
-    after: Argument.String("B"),
+    before: Argument.String("A").pipe(Argument.withDescription("An installed driver, as NAME or NAME@VERSION")),
+    after: Argument.String("B").pipe(Argument.withDescription("The one to compare it with")),
     full: Flag.Boolean("full").pipe(Flag.withDescription("Print every changed line"), Flag.withDefault(false)),
   },
   Effect.fnUntraced(function* ({ before, after, ...flags }) {
     const world = yield* openWorld(flags)
+    yield* needInstalled(world.space, flags.space, [before, after])
     const diff = diffProfiles(yield* profileOf(world, { driver: before }), yield* profileOf(world, { driver: after }))
     yield* flags.json ? printJson(diff) : print(renderDiff(diff, [before, after], flags.full))
   }, Effect.scoped),

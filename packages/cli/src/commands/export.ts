@@ -28,7 +28,7 @@ export const exportCommand = Command.make(
       optionalFlag,
     ),
     normalize: Flag.Boolean("normalize").pipe(
-      Flag.withDescription("Divide each advantage by its group's standard deviation"),
+      Flag.withDescription("For parquet: divide each advantage by its group's standard deviation"),
       Flag.withDefault(false),
     ),
     json: jsonFlag,

@@ -10,6 +10,7 @@ import { print, printJson } from "../output.ts"
 import { endpointFlags, loadPolicy, policyFlag } from "../policy.ts"
 import { progressBar } from "../progress.ts"
 import { loadWorld } from "../world.ts"
+import { needInstalled } from "./drivers.ts"
 
 const flags = {
   candidate: Flag.String("candidate").pipe(Flag.withDescription("The driver to try, as NAME@VERSION")),
@@ -50,6 +51,7 @@ export const gateCommand = Command.make(
     ...given
   }) {
     const world = yield* loadWorld(given.world)
+    yield* needInstalled(world.space, given.world.space, [pinned, candidate])
     const policy = yield* loadPolicy(given.policy, given.endpoint, world)
     const levels = yield* Effect.fromResult(parseLevels(given.harness))
     const run = Effect.fnUntraced(function* (side: string, driver: string) {

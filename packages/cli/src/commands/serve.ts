@@ -1,4 +1,4 @@
-import { Context, Effect, Fiber, Layer, Schema } from "effect"
+import { Context, Effect, Fiber, Layer } from "effect"
 import { Command, Flag } from "effect/cli"
 import { tmpdir } from "node:os"
 import { makeManifest, openRun, openSamplerJournal } from "#eval"
@@ -21,6 +21,7 @@ import { addressFlags, countFlag, jsonFlag, optionalFlag, worldFlags } from "../
 import { hideFromLogs } from "../logging.ts"
 import { print, printJson, warn } from "../output.ts"
 import { loadWorld } from "../world.ts"
+import { needInstalled } from "./drivers.ts"
 
 const flags = {
   ...worldFlags,
@@ -33,7 +34,10 @@ const flags = {
   queue: countFlag("queue", "Resets that may wait. Further ones are told to come back later").pipe(optionalFlag),
   drain: Flag.Finite("drain").pipe(
     Flag.withDescription("Seconds that live episodes get to finish after SIGTERM"),
-    Flag.withSchema(Schema.Finite.check(Schema.isBetween({ minimum: 0, maximum: 1_000_000 }))),
+    Flag.filter(
+      (seconds) => seconds >= 0 && seconds <= 1_000_000,
+      () => "a number from 0 to 1000000",
+    ),
     Flag.withDefault(25),
   ),
   leaseSeconds: countFlag("lease", "Seconds that an episode lives with no request").pipe(
@@ -95,6 +99,7 @@ export const serveCommandWith = (load: typeof loadWorld) =>
       const policies = yield* policiesOf(given.policy, given.model)
       const world = yield* load(given)
       const { space, suite } = world
+      yield* needInstalled(space, given.space)
       const run = given.out === undefined ? undefined : yield* openRun(given.out, makeManifest(world))
       const journal = given.out === undefined ? undefined : yield* openSamplerJournal(given.out, { sampler, seed })
       const store = run && patientRecorder(run.recorder)
