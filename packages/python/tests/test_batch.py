@@ -75,7 +75,13 @@ def test_more_groups_than_fit_run_in_turn_with_the_policy_on_the_callers_thread(
 
 @pytest.mark.parametrize(
     ("policy", "error"),
-    [(lambda _: 1 / 0, ZeroDivisionError), (lambda _: [], "0 actions"), (lambda o: ["No ids"] * len(o), "tokens")],
+    [
+        (lambda _: 1 / 0, ZeroDivisionError),
+        (lambda _: [], "0 actions"),
+        (lambda o: ["No ids"] * len(o), "tokens"),
+        (lambda o: "x" * len(o), "returned 'x"),
+        (lambda _: {"reply": "Done."}, "returned {"),
+    ],
 )
 def test_a_failure_cancels_the_whole_batch(answer_server, answer_client, policy, error):
     kind, words = (tackroom.BadRequestError, error) if isinstance(error, str) else (error, None)
@@ -84,6 +90,22 @@ def test_a_failure_cancels_the_whole_batch(answer_server, answer_client, policy,
         answer_client.collect([ticket(name, 8), ticket(f"{name}-queued", 8)], policy, linger_seconds=0.05)
     assert ends_in(answer_server, name, 8) == {"cancelled"}
     assert answer_client.collect([ticket(f"{name}-next", 8)], lambda o: ["Done."] * len(o), rows=False).mean_reward == 0
+
+
+def test_tickets_may_be_a_generator_or_just_one_and_each_needs_a_group(answer_client):
+    def played(tickets):
+        return len(answer_client.collect(tickets, lambda o: ["Done."] * len(o), rows=False).episodes)
+
+    assert played(ticket(f"generated-{name}", 2) for name in "ab") == 4
+    assert played(ticket("alone", 2)) == 2
+    with pytest.raises(tackroom.BadRequestError, match='"group"'):
+        played([{"seed": 1}])
+    with pytest.raises(tackroom.BadRequestError, match="list"):
+        answer_client.release("one-id")
+
+
+def test_equal_rewards_have_no_advantage_at_all():
+    assert tackroom.advantages([0.1] * 3, normalize=True) == [0, 0, 0]
 
 
 def test_a_prompt_that_is_too_long_is_graded(answer_server):

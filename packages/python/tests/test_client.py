@@ -89,6 +89,8 @@ def test_a_wrong_address_fails_at_once(answer_server):
         unused.bind(("127.0.0.1", 0))
         with pytest.raises(tackroom.LinkError, match="tackroom serve"):
             tackroom.Client(f"127.0.0.1:{unused.getsockname()[1]}")
+    with pytest.raises(tackroom.BadRequestError, match="a server's URL"):
+        tackroom.Client(8420)
     with pytest.raises(tackroom.LinkError, match="status 404"):
         tackroom.Client(f"{answer_server.http}/elsewhere")
     for wrong in ("ftp://x", "localhost:port", "ws://"):

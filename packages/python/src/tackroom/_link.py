@@ -44,7 +44,7 @@ def _plain(value: Any) -> Any:
 
 
 def _closed() -> TackroomError:
-    return failure("closed", "This client is closed. Connect again for a new one.")
+    return failure("closed", 'This client is closed, or not yet open. Open a new one, with "async with" if async.')
 
 
 class Link:
@@ -151,7 +151,8 @@ class Link:
         except InvalidStatus as error:
             status, body = error.response.status_code, bytes(error.response.body[:300]).decode(errors="replace")
             code = "refused" if status < 500 and status != 429 else "unreachable"
-            raise failure(code, f"{self.host} answered with status {status}. {body.strip()}") from None
+            said = "Give the client the server's token, as token= or in TACKROOM_TOKEN." if status == 401 else body
+            raise failure(code, f"{self.host} answered with status {status}. {said.strip()}") from None
         except (OSError, EOFError, asyncio.TimeoutError, InvalidHandshake) as error:
             cause = str(error) or type(error).__name__
             advice = 'Start a server there with "tackroom serve", or from Python with tackroom.Server().'

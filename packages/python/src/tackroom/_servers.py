@@ -7,7 +7,7 @@ import os
 import random
 import re
 import time
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
@@ -44,9 +44,10 @@ async def _patiently(link: Link, op: str, options: Mapping[str, Any]) -> Any:
 class Servers:
     def __init__(self, addresses: Addresses | None, **options: Unpack[ConnectOptions]) -> None:
         given = (os.environ.get("TACKROOM_URL") or "127.0.0.1:8420") if addresses in (None, "") else addresses
-        written = re.findall(r"[^\s,]+", given if isinstance(given, str) else ",".join(given or ()))
+        text = ",".join(given) if isinstance(given, Iterable) and not isinstance(given, str) else given
+        written = re.findall(r"[^\s,]+", text) if isinstance(text, str) else []
         if not written:
-            raise failure("bad_request", "Give a server's URL, such as ws://127.0.0.1:8420.")
+            raise failure("bad_request", "Give a server's URL, such as ws://127.0.0.1:8420, or a Server's url.")
         self.links = [Link(url, **options) for url in dict.fromkeys(map(socket_url, written))]
         self.several = len(self.links) > 1
         self._patience = options.get("reconnect_seconds", 60)

@@ -2,10 +2,10 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
-from statistics import fmean, stdev
+from statistics import fmean, mean, stdev
 from typing import TYPE_CHECKING, Any, TypedDict, TypeVar
 
 from .episode import AsyncEpisode
@@ -57,9 +57,21 @@ def advantages(rewards: Iterable[float | None], normalize: bool = False) -> list
     """Each reward less its group's mean. A missing reward, None or NaN, moves nothing and gets None."""
     known = [None if reward is None or reward != reward else float(reward) for reward in rewards]
     graded = [reward for reward in known if reward is not None]
-    mean = fmean(graded or [0])
+    # Unlike `fmean` it is exact, so that equal rewards give exactly 0.
+    baseline = mean(graded or [0.0])
     scale = stdev(graded) + 1e-6 if normalize and len(graded) > 1 else 1
-    return [None if reward is None else (reward - mean) / scale for reward in known]
+    return [None if reward is None else (reward - baseline) / scale for reward in known]
+
+
+def listed(tickets: Iterable[Ticket]) -> list[Ticket]:
+    """They are gone through more than once, which would leave nothing of a generator."""
+    given: list[Any] = [tickets] if isinstance(tickets, Mapping) else list(tickets)
+    for ticket in given:
+        group = ticket.get("group") if isinstance(ticket, Mapping) else None
+        if not (isinstance(group, Mapping) and "id" in group and "size" in group):
+            shape = 'comes from plan, or is a reset\'s options with "group": {"id": ID, "size": SIZE}'
+            raise failure("bad_request", f"A ticket {shape}. This is none: {ticket!r:.80}")
+    return given
 
 
 async def together(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:

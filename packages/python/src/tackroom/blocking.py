@@ -5,12 +5,12 @@ import atexit
 import functools
 import os
 import threading
-from collections.abc import Callable, Coroutine, Generator, Sequence
+from collections.abc import Callable, Coroutine, Generator, Iterable, Mapping, Sequence
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
 from typing_extensions import Self, Unpack
 
-from .batch import Batch, Batcher, Collection, CollectOptions
+from .batch import Batch, Batcher, Collection, CollectOptions, listed
 from .client import AsyncClient
 from .episode import AsyncEpisode, Step
 from .errors import failure
@@ -30,6 +30,14 @@ P = ParamSpec("P")
 R = TypeVar("R")
 Inner = TypeVar("Inner")
 BatchPolicy = Callable[[list[Observation]], Sequence[Action | str]]
+
+
+def _actions(answered: object) -> list[Action | str]:
+    """One text or one dict would pass for a list of replies: its letters, or its keys."""
+    if isinstance(answered, str | Mapping) or not isinstance(answered, Iterable):
+        rule = "The policy must return a list, with an action for each observation. An async one needs AsyncClient."
+        raise failure("bad_request", f"{rule} It returned {answered!r:.80}.")
+    return list(answered)
 
 
 class _LoopThread:
@@ -156,6 +164,7 @@ class Client(_Facade[AsyncClient]):
         `policy` runs on this thread, and gives an action for each observation. It is called when every live episode
         waits for it, or when no more has come for `linger_seconds`, so that one slow command holds nobody else up.
         """
+        tickets = listed(tickets)
         batcher = Batcher(sum(ticket["group"]["size"] for ticket in tickets), linger_seconds)
         collection = Collection(self._inner, batcher.ask, batcher.leave, batcher.rejoin, **options)
 
@@ -173,7 +182,7 @@ class Client(_Facade[AsyncClient]):
         try:
             actions: Sequence[Action | str] = []
             while observations := self._thread.run(batcher.exchange(actions)):
-                actions = list(policy(observations))
+                actions = _actions(policy(observations))
         except BaseException:
             self._thread.run(settle(cancel=True))
             raise

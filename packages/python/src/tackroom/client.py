@@ -10,8 +10,9 @@ from typing_extensions import Self, Unpack
 from ._link import Link
 from ._rollouts import Rollouts
 from ._servers import Seat, Servers
-from .batch import Batch, Collection, CollectOptions
+from .batch import Batch, Collection, CollectOptions, listed
 from .episode import AsyncEpisode, Holdings
+from .errors import failure
 from .types import (
     Action,
     Addresses,
@@ -89,7 +90,7 @@ class AsyncClient:
 
         A group whose server is lost is played again. Any other failure cancels them all, and is raised.
         """
-        return await Collection(self, lambda _, observation: policy(observation), **options).play(tickets)
+        return await Collection(self, lambda _, observation: policy(observation), **options).play(listed(tickets))
 
     async def rows(self, episodes: Sequence[str], *, normalize: bool = False) -> Rows:
         """Training rows for the ids of ended episodes that were reset with `rows=True`. Name whole groups."""
@@ -108,7 +109,7 @@ class AsyncClient:
         self, tickets: Sequence[Ticket], policy: str, **options: Unpack[RolloutOptions]
     ) -> AsyncGenerator[EpisodeResult | GroupResult, None]:
         """Has the server play the tickets with an engine of its own. Closing the generator cancels what is left."""
-        return self._rollouts.run(tickets, {**options, "policy": policy})
+        return self._rollouts.run(listed(tickets), {**options, "policy": policy})
 
     async def pause(self, policy: str, *, abort: bool = False) -> PolicyState:
         """Holds the server's calls to an engine back, for a weight update."""
@@ -128,6 +129,8 @@ class AsyncClient:
         await self._servers.close(farewell_seconds=5)
 
     def _homes(self, episodes: Sequence[str]) -> dict[Link, list[str]]:
+        if isinstance(episodes, str):
+            raise failure("bad_request", "Give a list of episodes' ids, and not one id.")
         homes: dict[Link, list[str]] = {}
         for episode in episodes:
             homes.setdefault(self._holdings.with_rows.get(episode, self._servers.links[0]), []).append(episode)
