@@ -40,7 +40,7 @@ become() {
 }
 
 revive_relay() {
-  [[ $relay ]] && kill -CONT "$relay" && return
+  kill -CONT $relay && return
   (exec </proc/self/fd/3 && become cat) &
   relay=$! output= listed=
 }
@@ -81,7 +81,6 @@ revive_fresh() {
 
 # Processes that outlive their command keep its pipe, which from now on drains into nothing.
 tidy() {
-  [[ $untidy ]] || return
   kill -KILL "$relay"
   wait "$relay"
   exec 8</proc/self/fd/3 || exit
@@ -98,11 +97,11 @@ feed() { printf 'LC_ALL=C \\builtin read -rN%d __line\n%s' "${#1}" "$1"; }
 # The empty expansion sets LINENO, so that messages count lines from the start of the command.
 renumber='${-:LINENO=1:0}'
 evaluate='\builtin eval -- "$__line"'
+# A shell whose `builtin` no longer works ends itself here.
+report='__line=$? __ok=;\builtin printf ".'$mark'$__line\n%n" __ok;__ok=${__ok:?}'
 
 start_kept() {
   [[ $primed ]] || { feed "$prelude" && echo "$evaluate </dev/null >/dev/null"; } >&4
-  # A shell whose `builtin` no longer works ends itself here.
-  local report='__line=$? __ok=;\builtin printf ".'$mark'$__line\n%n" __ok;__ok=${__ok:?}'
   if ((${#command} < 200)); then
     printf '\\builtin eval -- %q%s </dev/null >|%s 2>&1\n%s\n' "$command" "$renumber" "$output" "$report"
   else
@@ -150,40 +149,43 @@ end_command() {
 
 # Sets `status` once the command has ended, its shell has died, or the host has spoken, which $1 then acts on.
 await_command() {
-  local polls=0 pause=0.01
+  local polls=0
   while :; do
     # A `read` that times out can lose a byte, so the byte that it waits for carries nothing.
-    read -rt $pause -N1 -u$channel
+    read -rt 0.1 -N1 -u$channel
     if read -t0 -u$channel && read -rt1 -u$channel status && [[ $status == *$mark* ]]; then
       status=${status##*$mark}
       [[ $status && ${#status} -le 3 && $status != *[!0-9]* ]] && return
     fi
-    if ! kill -0 "$job"; then
-      ((polls++ < 1000)) && read -t0 -u$channel && continue
-      wait "$job"
-      status=$?
-      return
-    fi
-    if read -t0; then
-      "$1"
-      status=stopped
-      return
-    fi
-    revive_relay
-    ((++polls < 5)) || pause=0.05
+    check_command "$1" && return
   done
 }
 
+# The rare part of that wait, apart since bash copies a function's whole body at each call.
+check_command() {
+  if ! kill -0 "$job"; then
+    ((polls++ < 1000)) && read -t0 -u$channel && return 1
+    wait "$job"
+    status=$?
+  elif read -t0; then
+    "$1"
+    status=stopped
+  else
+    revive_relay
+    return 1
+  fi
+}
+
 run() {
-  tidy
+  [[ $untidy ]] && tidy
   "revive_$1"
-  find_output
+  [[ $output ]] && kill -CONT $relay || find_output
   # This process, the relay and the shells start no others between commands, so a list of only those still holds.
   ((listed && ${#known[@]} == 2 ${shell:++1} ${pristine:++1})) || known=(/proc/[0-9]*) listed=1
   printf '%s' "$token"
   "start_$1"
   await_command end_command
-  [[ $1 == fresh ]] || revive_kept
+  [[ $1 == fresh ]] || kill -0 $shell || revive_kept
   printf '%s%7s %7d' "$token" "$status" "$deaths"
   printf '%s' "$flushed" >&3 || exit
   # After the answer, since the host need not wait for this.
@@ -196,7 +198,7 @@ end_own() { kill -KILL -- "-$job"; }
 
 # The host's own scripts, which read and write files, need no other shell, and print straight to the host.
 run_own() {
-  tidy
+  [[ $untidy ]] && tidy
   new_pipe 8
   printf '%s' "$token"
   {
@@ -227,7 +229,7 @@ while read -rN80 header; do
     # After these two the host may not read the pipe to its end, so the next command gets a new one.
     stop) untidy=1 ;;
     flush) untidy=1 && find_output && printf '%s' "$flushed" >&3 ;;
-    tidy) tidy ;;
+    tidy) [[ $untidy ]] && tidy ;;
   esac
   command=
 done
