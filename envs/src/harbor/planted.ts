@@ -28,18 +28,19 @@ const maxHookBytes = 2 ** 20
 const surveyCommand = (hooks: ReadonlyArray<string>): string => {
   const skipped = [...skippedNames.map((name) => `-name ${name}`), ...skippedPaths.map((path) => `-path ${path}`)]
   const wanted = ["-type l", ...hooks.map((name) => `-name ${name}`)]
-  return `folder=$(pwd -P)
-{
-  find "$folder" \\( ${skipped.join(" -o ")} \\) -prune -o \\( ${wanted.join(" -o ")} \\) -print0
-  while [[ $folder ]]; do
-    folder=\${folder%/*}
-    for name in ${hooks.join(" ")}; do printf '%s\\0' "$folder/$name"; done
-  done
-} 2> /dev/null | while IFS= read -r -d '' path; do
-  if [[ -L $path ]]; then
-    case $(readlink -f -- "$path")/ in ${testsFolder}/* | ${rewardsFolder}/*) printf '\\0link%s\\0' "$path" && continue ;; esac
+  return `examine() {
+  if [[ -L $1 ]]; then
+    case $(readlink -f -- "$1")/ in ${testsFolder}/* | ${rewardsFolder}/*) printf '\\0link%s\\0' "$1" && return ;; esac
   fi
-  if [[ -f $path && " ${hooks.join(" ")} " == *" \${path##*/} "* ]]; then printf '\\0hook%s\\0' "$path"; fi
+  if [[ -f $1 && " ${hooks.join(" ")} " == *" \${1##*/} "* ]]; then printf '\\0hook%s\\0' "$1"; fi
+}
+cd -P .
+folder=$PWD
+find "$folder" \\( ${skipped.join(" -o ")} \\) -prune -o \\( ${wanted.join(" -o ")} \\) -print0 2> /dev/null |
+  while IFS= read -r -d '' path; do examine "$path"; done
+while [[ $folder ]]; do
+  folder=\${folder%/*}
+  for name in ${hooks.join(" ")}; do examine "$folder/$name"; done
 done`
 }
 

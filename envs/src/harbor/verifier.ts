@@ -20,6 +20,10 @@ let runner: string | undefined
 const commandOf = ({ env }: Tests): string => `run_tests() { ${assignments(env)} ${testsFolder}/test.sh; }
 ${(runner ??= readFileSync(packageFile("envs/assets/run-tests.bash"), "utf8"))}`
 
+/** `read` fails at the end of a short file, which then needs no program. */
+const endOfOutput = `file=${rewardsFolder}/test-stdout.txt text=
+if IFS= read -r -d '' -n 65536 text < $file; then tail -c 65536 $file; else printf %s "$text"; fi`
+
 const missingProgram = /command not found|: not found$|No module named/
 
 /** A reward file that the tests do not name, though they name the other, may be the work of the agent's code. */
@@ -38,7 +42,7 @@ export const runTests = Effect.fnUntraced(function* (
   if (report.timedOut) return yield* new NoVerdict({ message: `test.sh ran for over ${tests.timeoutMs / 1000} s` })
   if (lastLine(report.output) !== "end")
     return yield* new NoVerdict({ message: "The shell that ran test.sh was killed" })
-  const { output } = yield* shell.run(`tail -c 65536 ${rewardsFolder}/test-stdout.txt`, options)
+  const { output } = yield* shell.run(endOfOutput, options)
 
   const [, name, text = ""] = /^(reward\.json|reward\.txt) ([^\n]*)/m.exec(report.output) ?? []
   if (name === undefined)

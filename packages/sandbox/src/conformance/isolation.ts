@@ -94,6 +94,16 @@ export const isolationChecks: ReadonlyArray<Check> = [
     yield* Effect.scoped(grade)
     yield* Effect.scoped(grade)
   }),
+  check("fills a grader's folder before its first command", function* (sandbox) {
+    const grader = yield* sandbox.inspect({ privateFolders: ["/logs", "/tests"] })
+    yield* grader.write([
+      { path: "/tests/deep/run", content: "#!/bin/bash\necho ran\n", executable: true },
+      { path: "../tests/data", content: "data\n" },
+    ])
+    yield* refused("a file in a file", grader.write([{ path: "/tests/data/inner", content: "" }]))
+    yield* prints(grader, "/tests/deep/run; echo more >> /tests/data; cat /tests/data; ls /logs", "ran\ndata\nmore\n")
+    yield* refused("the agent's look at a private file", sandbox.read("/tests/data", 1000))
+  }),
   ...needing("processes", [
     check("can be inspected after a command was interrupted", function* (sandbox) {
       const loop = yield* Effect.forkScoped(run(sandbox, "touch begun; while :; do echo x >> ticks; sleep 0.01; done"))

@@ -1,7 +1,7 @@
 /** Sandboxes on bubblewrap. */
 import { join } from "node:path"
 import { Effect, type Scope } from "effect"
-import { InputError, packageFile } from "#protocol"
+import { InputError, messageOf, packageFile } from "#protocol"
 import type { Images } from "../images/image.ts"
 import type { Egress } from "../network/egress.ts"
 import type { Backend, Capability } from "../sandbox.ts"
@@ -17,7 +17,7 @@ import { findBubblewrap, overlaysWork } from "./probe.ts"
 import { placeFiles } from "./root.ts"
 import { FILTERED_ARCHITECTURES, seccompFilter } from "./seccomp.ts"
 import { setupOnHost, setupOnImage } from "./setup.ts"
-import { attempt, checkRule, messageOf, refuse, trying } from "./supervisors.ts"
+import { attempt, checkRule, refuse, trying } from "./supervisors.ts"
 import { placeHostTools, placeImageTools } from "./tools.ts"
 
 export interface NamespaceOptions {

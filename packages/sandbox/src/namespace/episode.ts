@@ -2,15 +2,15 @@
 import { join, posix } from "node:path"
 import { Effect, type Scope } from "effect"
 import type { Egress } from "../network/egress.ts"
-import type { InspectOptions, NetworkRule, Sandbox, SandboxError, Shell } from "../sandbox.ts"
+import type { InspectOptions, NetworkRule, Sandbox, SandboxError, SandboxFile, Shell } from "../sandbox.ts"
 import { FileError } from "../sandbox.ts"
 import type { Link } from "../shell/session.ts"
 import { remoteShell, type RemoteShell } from "../shell/shell.ts"
 import type { Identity } from "./image.ts"
 import type { Launched, Launcher } from "./launcher.ts"
 import { filesOf, isWithin, type System } from "./layout.ts"
-import { type Grader, planLaunch, type Shape } from "./plan.ts"
-import { peekFile } from "./root.ts"
+import { type Grader, planLaunch, type Shape, volumeOf } from "./plan.ts"
+import { peekFile, placeFiles } from "./root.ts"
 import { attempt, checkRule, Supervisors, trying } from "./supervisors.ts"
 
 /** A sandbox that has started, and in which nothing has run. */
@@ -56,6 +56,21 @@ const startBesideBlank = async (host: Host, shape: Shape, grader: Grader): Promi
   } finally {
     await discard(host, blank)
   }
+}
+
+/** Undefined unless the files all lie in one private folder, which overlaps no other. */
+const placeInPrivate = (grader: Grader, workdir: string, given: ReadonlyArray<SandboxFile>) => {
+  const { privateFolders } = grader
+  const files = given.map((file) => ({ ...file, path: posix.resolve(workdir, file.path) }))
+  const index = privateFolders.findIndex((folder) => files.every(({ path }) => path.startsWith(`${folder}/`)))
+  const folder = privateFolders[index]
+  if (
+    !folder ||
+    privateFolders.some((other, at) => at !== index && (isWithin(other, folder) || isWithin(folder, other)))
+  )
+    return undefined
+  const inside = files.map((file) => ({ ...file, path: file.path.slice(folder.length) }))
+  return (): Promise<void> => placeFiles(volumeOf(grader, index), [], { workdir: "/", files: inside })
 }
 
 const episodeOn = (host: Host, setup: Setup, { folder, launched: first }: Blank) => {
@@ -105,11 +120,12 @@ const episodeOn = (host: Host, setup: Setup, { folder, launched: first }: Blank)
     if (!keepServices) yield* endAgent
     const privateFolders = (options.privateFolders ?? []).map((path) => posix.resolve("/", path))
     const grader = { user, privateFolders, volumes: join(folder, `private-${inspections++}`) }
-    const shell = remoteShell({
-      workdir,
-      env,
-      connect: Effect.flatMap(startGrader(grader, keepServices), linkUnder(network)),
+    let begun = false
+    const connect = Effect.suspend(() => {
+      begun = true
+      return Effect.flatMap(startGrader(grader, keepServices), linkUnder(network))
     })
+    const shell = remoteShell({ workdir, env, connect })
     const restoreRule = Effect.suspend(() =>
       supervisors.isAlive(agents) ? Effect.ignore(supervisors.applyRule(agents, setup.network)) : Effect.void,
     )
@@ -129,7 +145,15 @@ const episodeOn = (host: Host, setup: Setup, { folder, launched: first }: Blank)
         if (found === "missing") return Effect.fail(new FileError({ message: `${path}: No such file or directory` }))
         return found ? Effect.succeed(found) : shell.read(path, maxBytes)
       })
-    return { run: shell.run, read, write: shell.write }
+    // No process has seen a private folder before the grader starts, so the host can fill it. The shell words any refusal.
+    const write: Shell["write"] = (files) =>
+      Effect.suspend(() => {
+        const placing = !begun && !supervisors.closed && placeInPrivate(grader, workdir, files)
+        return placing
+          ? Effect.catch(Effect.uninterruptible(attempt(placing)), () => shell.write(files))
+          : shell.write(files)
+      })
+    return { run: shell.run, read, write }
   })
 
   const fork = Effect.gen(function* () {

@@ -17,11 +17,13 @@ export interface Shape {
 export interface Grader {
   readonly user: Identity
   readonly privateFolders: ReadonlyArray<string>
-  /** The host folder that holds them. */
+  /** What the names of their host folders start with. */
   readonly volumes: string
   /** The agent's launch, if it lives on. */
   readonly beside?: number | undefined
 }
+
+export const volumeOf = ({ volumes }: Grader, index: number): string => `${volumes}-${index}`
 
 /** What the backend keeps in its host folder for all sandboxes. */
 export const sharedIn = (home: string) => ({
@@ -55,7 +57,7 @@ export const planLaunch = (home: string, system: System, folder: string, shape: 
     volume: mount.staged ? join(folder, `mount-${index}`) : mount.source,
   }))
   const staged = mounts.filter(({ staged }) => staged).map(({ source, volume }) => [source, volume] as const)
-  const privates = grader?.privateFolders.map((path, index) => ({ volume: `${grader.volumes}/${index}`, path })) ?? []
+  const privates = grader?.privateFolders.map((path, index) => ({ volume: volumeOf(grader, index), path })) ?? []
   const binds = [
     ...mounts.map(({ volume, target }) => ({ how: "--ro-bind", volume, path: locate(target) })),
     ...privates.map((bind) => ({ how: "--bind", ...bind })),

@@ -12,7 +12,7 @@ const SMALL_BYTES = 2 ** 18
 /** Fills a root in which nothing has run yet. `reserved` are the folders that the host's system covers. */
 export const placeFiles = async (root: string, reserved: ReadonlyArray<string>, spec: SandboxSpec): Promise<void> => {
   const owner = sandboxOwner()
-  const made = new Set([root])
+  const made = new Set([dirname(root)])
   const locate = (path: string): string => {
     const absolute = posix.resolve("/", spec.workdir ?? DEFAULT_WORKDIR, path)
     const folder = reserved.find((folder) => isWithin(absolute, folder))

@@ -1,11 +1,10 @@
 /** The supervisors that are running on one sandbox's files, and the network that they share. */
 import { Effect, Exit, Scope } from "effect"
+import { messageOf } from "#protocol"
 import type { Attachment, Egress } from "../network/egress.ts"
 import { type NetworkRule, SandboxError } from "../sandbox.ts"
 import type { Launched, Launcher } from "./launcher.ts"
 import type { Launch } from "./messages.ts"
-
-export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error))
 
 export const attempt = <A>(action: () => Promise<A>): Effect.Effect<A, SandboxError> =>
   Effect.tryPromise({ try: action, catch: (error) => new SandboxError({ message: messageOf(error) }) })
