@@ -98,7 +98,8 @@ export class Launcher {
     // Detached, so that it outlives a Ctrl-C or a kill of the server's process group for long enough to clean up.
     const worker = fork(WORKER, this.#args, {
       execArgv: ["--max-semi-space-size=1"],
-      env: {},
+      // Run from source with no cache, it would hold the type stripper, and each spawn would copy that.
+      env: { NODE_COMPILE_CACHE: process.env["NODE_COMPILE_CACHE"] },
       cwd: "/",
       detached: true,
       stdio: ["pipe", "ignore", "inherit", "ipc"],

@@ -4,6 +4,7 @@
  */
 import { setMaxListeners } from "node:events"
 import * as fs from "node:fs"
+import module from "node:module"
 import type { Socket } from "node:net"
 import { watchDisk } from "./disk.ts"
 import { filesOf, sandboxOwner } from "./layout.ts"
@@ -102,6 +103,8 @@ const closeInheritedDescriptors = (): void => {
   }
 }
 
+// It ends by a signal, which would write nothing. Node 20 has no such cache.
+module.flushCompileCache?.()
 closeInheritedDescriptors()
 process.umask(0o022)
 const cgroups = openCgroups(limitBy === "cgroups")
