@@ -23,6 +23,8 @@ const Round = Struct({
   /** The policy, and the episodes used, at the round's end. */
   policy: Natural,
   episodes: Natural,
+  /** The episodes that `failures` were counted in. None if the budget left no room. */
+  surveyed: Natural,
   failures: List(Struct({ kind: Text, owner: Text, count: Natural, episode: Text, call: Natural, evidence: Text })),
   /** Confirmed by running the failures again with only that factor changed. */
   blames: List(Struct({ kind: Text, factor: Text, from: Level, to: Level, outcome: Text })),
@@ -30,6 +32,8 @@ const Round = Struct({
   children: List(
     Struct({ edits: Levels, reason: Text, episodes: Natural, reward: Finite, tokens: Finite, ms: Finite }),
   ),
+  /** The editor's proposals that became no child, with its reason for each and the fault found. Their content is left out. */
+  refused: List(Struct({ factor: Text, reason: Text, fault: Text })),
   /** The winner against its parent, on fresh tasks. */
   gain: optional(Finite),
   pairs: optional(Natural),

@@ -2,38 +2,27 @@
 import { Effect } from "effect"
 import { type FailureKind, isAtBaseLevel, suspectsOf } from "#eval"
 import type { InputError, Level, Levels } from "#protocol"
-import { type Draw, graded, meanReward, type Runner, type Trial } from "./trial.ts"
+import { type Blame, controlSeries, failuresIn, kindsIn, type Laboratory, redraws } from "./laboratory.ts"
+import { blameByReverting } from "./revert.ts"
+import { graded, meanReward, type Runner, type Trial } from "./trial.ts"
 
-export interface Blame {
-  readonly kind: FailureKind
-  readonly factor: string
-  readonly from: Level
-  readonly to: Level
-  /** `cured`: the reruns scored higher. `moved`: they got past this failure, and met another. */
-  readonly outcome: "cured" | "moved"
-}
-
-export interface Laboratory {
-  readonly run: Runner
-  /** The other levels that a factor may take beside these, its base level first. */
-  readonly alternatives: (levels: Levels, factor: string) => ReadonlyArray<Level>
-  readonly factors: ReadonlyArray<string>
-  readonly budget: number
-}
-
+/** If all of these fail, there is enough to go on. */
+const glance = 3
+const look = 4
+/** Enough to meet a failure that happens one time in eight. */
+const longestLook = 24
 const reruns = 4
-/** Over the reruns, luck gives the first, or the second twice running, about one time in twenty at most. */
-const [plainGain, likelyGain] = [0.75, 0.5]
+/** Over the reruns, luck gives the first, or the second twice running, about one time in forty at most. */
+const [plainGain, likelyGain] = [1, 0.5]
 const longestChain = 8
 
-const failuresIn = (trials: ReadonlyArray<Trial>): ReadonlyArray<Trial> =>
-  graded(trials).filter(({ failure }) => failure)
-
-const kindsIn = (trials: ReadonlyArray<Trial>): Array<FailureKind> => {
-  const kinds = failuresIn(trials).map(({ failure }) => failure!.kind)
-  const count = (kind: FailureKind): number => kinds.filter((other) => other === kind).length
-  return [...new Set(kinds)].toSorted((a, b) => count(b) - count(a))
-}
+/** Plays new tasks until there are failures enough to look into. */
+export const survey = Effect.fnUntraced(function* (play: (count: number) => ReturnType<Runner>, left: () => number) {
+  let trials = yield* play(Math.min(glance, Math.floor(left() / 4)))
+  while (failuresIn(trials).length < Math.min(look, trials.length) && trials.length < longestLook && left() > 8 * look)
+    trials = [...trials, ...(yield* play(Math.min(look, longestLook - trials.length)))]
+  return trials
+})
 
 /** Every change worth trying for a kind of failure: its suspects back to their base levels, then any factor, then other levels. */
 export const changesFor = (
@@ -58,50 +47,41 @@ export const changesFor = (
 }
 
 /** One failure can hide another, so each confirmed change is kept, and what still fails is looked into next. */
-export const attribute = Effect.fnUntraced(function* (
+const blameOneByOne = Effect.fnUntraced(function* (
   start: Levels,
   trials: ReadonlyArray<Trial>,
   laboratory: Laboratory,
 ): Effect.fn.Return<ReadonlyArray<Blame>, InputError> {
-  const { run } = laboratory
-  let left = laboratory.budget
+  const { run, left } = laboratory
   const blames: Array<Blame> = []
-
-  const rerun = (levels: Levels, draws: ReadonlyArray<Draw>): ReturnType<Runner> => {
-    left -= draws.length
-    return Effect.map(run(levels, draws), graded)
-  }
 
   /** `seen` are the trials under `levels`, passed or failed. */
   const experiment = Effect.fnUntraced(function* (levels: Levels, kind: FailureKind, seen: ReadonlyArray<Trial>) {
     const isOfKind = ({ failure }: Trial): boolean => failure?.kind === kind
     const failed = seen.filter(isOfKind)
-    const drawsFor = (turn: number): Array<Draw> =>
-      Array.from({ length: reruns }, (_, at) => {
-        const { draw } = failed[at % failed.length]!
-        return { ...draw, attempt: (draw.attempt ?? 0) + turn * reruns + Math.floor(at / failed.length) }
-      })
-    // A policy that samples passes some of its failures on any second try, so failures that were picked out are no control.
-    let control: ReadonlyArray<Trial> | undefined =
-      failed.length >= reruns && failed.length === seen.length ? failed.slice(0, reruns) : undefined
+    const rerun = (under: Levels, series: number, count = reruns): ReturnType<Runner> =>
+      Effect.map(run(under, redraws(failed, series, count)), graded)
+    let control: ReadonlyArray<Trial> | undefined
     for (const [factor, to] of changesFor(kind, levels, laboratory)) {
-      if (left < (control ? 1 : 2) * reruns) return undefined
+      if (left() < (control ? 1 : 2) * reruns) return undefined
       if (blames.some((blame) => blame.factor === factor)) continue
       const trial = { ...levels, [factor]: to }
-      const changed = yield* rerun(trial, drawsFor(0))
-      // Only a return to the base level is trusted to have made progress when the model's own failures follow.
+      if ((yield* rerun(trial, 0, reruns / 2)).every(isOfKind)) continue
+      const changed = yield* rerun(trial, 0)
+      // Only a return to the base level is trusted to have made progress when the failures that follow are the model's, or this factor's.
       const isPast =
-        changed.length > 0 &&
         !changed.some(isOfKind) &&
-        (isAtBaseLevel(trial, factor) || changed.every(({ failure }) => failure?.owner !== "model"))
+        (isAtBaseLevel(trial, factor) ||
+          changed.every(({ failure }) => failure?.owner !== "model" && failure?.owner !== factor))
       if (!isPast && changed.every(({ failure }) => failure)) continue
-      control ??= yield* rerun(levels, drawsFor(1))
+      control ??= yield* rerun(levels, controlSeries(failed, seen))
+      if (!control.some(({ failure }) => failure)) return undefined
       const gain = meanReward(changed) - meanReward(control)
       const isCured =
         gain >= plainGain ||
         (gain >= likelyGain &&
-          left >= 2 * reruns &&
-          meanReward(yield* rerun(trial, drawsFor(2))) - meanReward(yield* rerun(levels, drawsFor(2))) >= likelyGain)
+          left() >= 2 * reruns &&
+          meanReward(yield* rerun(trial, 2)) - meanReward(yield* rerun(levels, 2)) >= likelyGain)
       if (isCured || (isPast && control.every(isOfKind))) {
         const outcome = isCured ? "cured" : "moved"
         return { blame: { kind, factor, from: levels[factor]!, to, outcome } satisfies Blame, changed }
@@ -111,7 +91,7 @@ export const attribute = Effect.fnUntraced(function* (
   })
 
   let levels = start
-  let seen = graded(trials)
+  let seen = trials
   const settled = new Set<FailureKind>()
   while (blames.length < longestChain) {
     const kind = kindsIn(seen).find((one) => !settled.has(one))
@@ -127,3 +107,15 @@ export const attribute = Effect.fnUntraced(function* (
   }
   return blames
 })
+
+/** `trials` are those under `start`, passed or failed. The thorough pass runs only if the quick one finds nothing. */
+export const attribute = (
+  start: Levels,
+  trials: ReadonlyArray<Trial>,
+  laboratory: Laboratory,
+): Effect.Effect<ReadonlyArray<Blame>, InputError> =>
+  Effect.filterOrElse(
+    blameByReverting(start, graded(trials), laboratory),
+    (blames) => blames.length > 0,
+    () => blameOneByOne(start, graded(trials), laboratory),
+  )

@@ -1,7 +1,7 @@
 /** New levels as data, written by a model. No code of its making is ever run. */
-import { Effect, Option, Result, Schema } from "effect"
+import { Array as Arr, Effect, Option, Result, Schema } from "effect"
 import { hash } from "node:crypto"
-import type { Tally } from "#eval"
+import type { Evolution, Tally } from "#eval"
 import { InputError, type Levels, type Message } from "#protocol"
 import type { Policy } from "#server"
 import { ask, promptFrom } from "./advisers.ts"
@@ -34,6 +34,8 @@ export interface Commission {
   readonly archive: Array<string>
 }
 
+export type Refusal = Evolution["rounds"][number]["refused"][number]
+
 const briefFor = ({ nursery, parent, failures, archive }: Commission): Message => {
   const factors = nursery.catalog.factors.filter(({ name }) => editable.some((one) => one === name))
   const contents = nursery.world.space.contents(Result.getOrThrow(nursery.world.space.harness(parent)))
@@ -58,10 +60,13 @@ const briefFor = ({ nursery, parent, failures, archive }: Commission): Message =
 export const edit = Effect.fnUntraced(function* (
   commission: Commission,
   count: number,
-): Effect.fn.Return<Array<Child>, InputError> {
+): Effect.fn.Return<{ readonly children: ReadonlyArray<Child>; readonly refused: ReadonlyArray<Refusal> }, InputError> {
   const { editor, notebook, nursery, round, parent, seen, archive } = commission
   const answers = yield* answersOf(nursery.world, seen)
   const children: Array<Child> = []
+  const refused: Array<Refusal> = []
+  const forTheRecord = (text: string): string =>
+    leakIn(text, answers) ? "(withheld, as it holds part of a task's answer)" : text.slice(0, 500)
 
   /** A reply that is no proposal at all is asked for again and never stored, so a mended editor is asked anew on a resume. */
   const proposalFor = Effect.fnUntraced(function* (messages: ReadonlyArray<Message>) {
@@ -89,7 +94,8 @@ export const edit = Effect.fnUntraced(function* (
     const messages = [briefFor(commission)]
     for (let repair = 0; repair <= repairs; repair++) {
       const reply = yield* notebook(`editor ${round} ${index} ${repair}`, proposalFor(messages))
-      const { factor, content, reason } = proposalIn(reply)!
+      const { factor, content, reason: given } = proposalIn(reply)!
+      const reason = forTheRecord(given)
       const name = `evolved-${hash("sha256", JSON.stringify(content)).slice(0, 8)}`
       const fault = leakIn(content, answers)
         ? "it holds part of a task's answer"
@@ -102,14 +108,15 @@ export const edit = Effect.fnUntraced(function* (
           )
       archive.push(`${factor}: ${reason.slice(0, 200)} (${fault === undefined ? "proposed" : `rejected: ${fault}`})`)
       if (fault === undefined) {
-        children.push(changed(parent, factor, name, `The editor: ${reason.slice(0, 500)}`))
+        children.push(changed(parent, factor, name, `The editor: ${reason}`))
         break
       }
+      refused.push({ factor, reason, fault: forTheRecord(fault) })
       messages.push(
         { role: "assistant", content: reply },
         { role: "user", content: `That level was refused: ${fault}. Send a mended one.` },
       )
     }
   }
-  return children
+  return { children, refused: Arr.dedupe(refused) }
 })

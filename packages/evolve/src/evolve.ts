@@ -130,7 +130,7 @@ const search = Effect.fnUntraced(function* (
     const allowance = (searchBudget - used()) / (training ? rounds - round + 1 : Math.min(2, rounds - round + 1))
     const share = Math.floor(Math.max(allowance, Math.min(searchBudget - used(), training ? 0 : 80)))
     const limit = used() + share
-    const { failures, blames, selection } = yield* tailor(workshop, {
+    const { surveyed, failures, blames, refused, selection } = yield* tailor(workshop, {
       round,
       parent: parent.levels,
       bench,
@@ -168,9 +168,11 @@ const search = Effect.fnUntraced(function* (
       survivor: survivor.id,
       policy: policies.length - 1,
       episodes: used(),
+      surveyed,
       failures,
       blames,
       children,
+      refused,
       ...verdict,
     })
     if (!selection && !training) break
@@ -205,7 +207,7 @@ export const evolve = (options: EvolveOptions): Effect.Effect<Evolution, InputEr
   Effect.mapError(Effect.scoped(search(options)), ({ message }) =>
     fs.existsSync(join(options.out, "evolve.jsonl"))
       ? new InputError({
-          message: `${message}\nFinished work is kept in ${options.out}, and the same command resumes it.`,
+          message: `${message}\nFinished work is kept in ${options.out}, and a run with the same settings resumes it.`,
         })
       : new InputError({ message }),
   )

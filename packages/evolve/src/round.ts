@@ -5,13 +5,14 @@ import { seeded, spell } from "#harness-space"
 import type { InputError, Levels } from "#protocol"
 import type { Policy } from "#server"
 import { judged } from "./advisers.ts"
-import { attribute, type Blame, changesFor } from "./attribute.ts"
+import { attribute, changesFor, survey } from "./attribute.ts"
 import type { Bench } from "./bench.ts"
-import { edit } from "./editor.ts"
+import { edit, type Refusal } from "./editor.ts"
+import type { Blame, Laboratory } from "./laboratory.ts"
 import type { Notebook } from "./notebook.ts"
 import type { Nursery } from "./nursery.ts"
 import { select, type Selection } from "./select.ts"
-import { changed, type Child, type Draw } from "./trial.ts"
+import { changed, type Child, type Draw, type Runner } from "./trial.ts"
 
 export interface Workshop {
   readonly nursery: Nursery
@@ -29,14 +30,13 @@ export interface Workshop {
 }
 
 export interface Tailoring {
+  readonly surveyed: number
   readonly failures: ReadonlyArray<Tally>
   readonly blames: ReadonlyArray<Blame>
+  readonly refused: ReadonlyArray<Refusal>
   readonly selection?: Selection
 }
 
-const look = 4
-/** Enough to meet a failure that happens one time in eight. */
-const longestLook = 24
 const mostChildren = 8
 const editedChildren = 4
 /** Fewer for each child than this tell nothing. */
@@ -63,19 +63,23 @@ export const tailor = Effect.fnUntraced(function* (
   const limit = bench.used() + budget
   const left = (): number => limit - bench.used()
 
-  let trials = yield* bench.run(parent, draw(Math.min(look, Math.floor(budget / 4))))
-  const failed = () => trials.flatMap(({ failure, episode }) => (failure ? { ...failure, episode } : []))
-  while (failed().length < look && trials.length < longestLook && left() > 8 * look)
-    trials = [...trials, ...(yield* bench.run(parent, draw(look)))]
-  if (judge) trials = yield* judged(trials, judge, bench, notebook)
-  const failures = tallyFailures(failed())
-  if (failures.length === 0) return { failures, blames: [] }
+  // Reruns are judged too, or a failure that came again would seem to be of another kind.
+  const run: Runner = (levels, draws) =>
+    Effect.flatMap(bench.run(levels, draws), (played) =>
+      judge ? judged(played, judge, bench, notebook) : Effect.succeed(played),
+    )
+  const trials = yield* survey((count) => run(parent, draw(count)), left)
+  const surveyed = trials.length
+  const failures = tallyFailures(trials.flatMap(({ failure, episode }) => (failure ? { ...failure, episode } : [])))
+  if (failures.length === 0) return { surveyed, failures, blames: [], refused: [] }
 
-  const laboratory = {
-    run: bench.run,
+  const forSelection = left() / 2
+  const laboratory: Laboratory = {
+    run,
     factors: nursery.factors,
+    allows: nursery.allows.bind(nursery),
     alternatives: nursery.alternatives.bind(nursery),
-    budget: left() / 2,
+    left: () => left() - forSelection,
   }
   const blames = yield* attribute(parent, trials, laboratory)
   const isNew = ({ levels }: Child): boolean => !tried.has(spell(levels))
@@ -84,13 +88,13 @@ export const tailor = Effect.fnUntraced(function* (
   // A repair that the experiments found needs no rivals. Without one, anything that might help gets its chance.
   const room = Math.max(1, Math.min(mostChildren, Math.floor(left() / episodesPerChild)))
   const seen = trials.map((trial) => trial.draw)
-  const edited =
+  const { children: edited, refused } =
     editor && repairs.length === 0
       ? yield* edit(
           { editor, notebook, nursery, round, parent, failures, seen, archive },
           Math.min(room, editedChildren),
         )
-      : []
+      : { children: [], refused: [] }
   const guesses = failures.flatMap(({ kind }) =>
     changesFor(kind, parent, laboratory).map(([factor, level]) =>
       changed(parent, factor, level, `${factor} may cause ${kind}`),
@@ -116,12 +120,13 @@ export const tailor = Effect.fnUntraced(function* (
     repairs.length > 0
       ? repairs
       : Arr.dedupeWith(proposed, (a, b) => spell(a.levels) === spell(b.levels)).slice(0, room)
-  if (children.length === 0) return { failures, blames }
+  if (children.length === 0) return { surveyed, failures, blames, refused }
 
   const random = seeded("selection", seed, round)
   const selection = yield* select(parent, children, {
     budget: left(),
     run: bench.run,
+    expectsMuch: repairs.length > 0,
     tasks: random.shuffle(selectionTasks),
     seed: () => random.int(0, 2 ** 31 - 1),
   })
@@ -129,5 +134,5 @@ export const tailor = Effect.fnUntraced(function* (
     tried.add(spell(child.levels))
     archive.push(`${spell(child.edits)}: reward ${reward.toFixed(2)} over ${episodes} episodes`)
   }
-  return { failures, blames, selection }
+  return { surveyed, failures, blames, refused, selection }
 })

@@ -26,7 +26,10 @@ export interface Selection {
 export const enoughEvidence = 20
 const hopeless = 0.1
 const stakes = [0.15, 0.3, 0.5, 0.9]
-const batch = 8
+/** Once this share of the pairs so far is more than the least that could decide, it is the batch, so that a long test runs many at once. */
+const batchShare = 0.25
+/** A mean gain that needs few tasks, even with each played once. */
+const plainGain = 0.4
 const mostRepeats = 8
 
 /** Differences in cost smaller than these are noise. */
@@ -81,6 +84,8 @@ export interface Trials {
   /** Shuffled. None of them had a part in making the children. */
   readonly tasks: ReadonlyArray<string>
   readonly seed: () => number
+  /** Whether experiments on other tasks gave reason to expect a large gain. */
+  readonly expectsMuch?: boolean
 }
 
 /** A task that the parent could run and the child could not counts against the child. */
@@ -94,11 +99,24 @@ const gainsOf = (before: ReadonlyArray<Trial>, after: ReadonlyArray<Trial>): Arr
   return [...byTask.values()].map(mean)
 }
 
+/** Bets on each task's gain. If the child is no better, their total wealth, which starts at 1, is not expected to grow. */
+type Bets = ReadonlyArray<{ readonly stake: number; readonly wealth: number }>
+
+/** With half of the wealth staked in full, five wins are enough, which is the least that any test at 5% needs. */
+const openingBets = (expectsMuch: boolean): Bets => {
+  const bold = expectsMuch ? 0.5 : 0
+  return [{ stake: 1, wealth: bold }, ...stakes.map((stake) => ({ stake, wealth: (1 - bold) / stakes.length }))]
+}
+const settle = (bets: Bets, gain: number): Bets =>
+  bets.map(({ stake, wealth }) => ({ stake, wealth: wealth * (1 + stake * gain) }))
+const evidenceOf = (bets: Bets): number => bets.reduce((sum, { wealth }) => sum + wealth, 0)
+const winsNeeded = (bets: Bets): number => (evidenceOf(bets) >= enoughEvidence ? 0 : 1 + winsNeeded(settle(bets, 1)))
+
 /** At most `budget` episodes are run. */
 export const select = Effect.fnUntraced(function* (
   parent: Levels,
   children: ReadonlyArray<Child>,
-  { budget, run, tasks, seed }: Trials,
+  { budget, run, tasks, seed, expectsMuch = false }: Trials,
 ): Effect.fn.Return<Selection, InputError> {
   const forHalving = children.length > 1 ? Math.ceil(tasks.length / 3) : 0
   let drawn = 0
@@ -107,15 +125,16 @@ export const select = Effect.fnUntraced(function* (
   )
   let left = budget - [winner!, ...others].reduce((sum, { episodes }) => sum + episodes, 0)
 
-  // A bet on each task's gain, at several stakes. If the child is no better, the mean wealth is not expected to grow.
   // A task is bet on once: meeting it again would say nothing new of other tasks.
   const unseen = tasks.slice(Math.min(drawn, forHalving))
-  let wealth = stakes.map(() => 1)
+  let bets = openingBets(expectsMuch)
   const gains: Array<number> = []
   const fresh: Array<Trial> = []
-  while (left >= 2 && unseen.length > 0 && mean(wealth) < enoughEvidence && mean(wealth) > hopeless) {
-    // A plain gain shows in the first batch. After it, scarce tasks are played several times, to take noise out of their bets.
-    const repeats = fresh.length === 0 ? 1 : Math.max(1, Math.min(mostRepeats, Math.floor(left / 2 / unseen.length)))
+  while (left >= 2 && unseen.length > 0 && winsNeeded(bets) > 0 && evidenceOf(bets) > hopeless) {
+    // Unless the gain looks plain, scarce tasks are played several times, to take noise out of their bets.
+    const looksPlain = gains.length === 0 || mean(gains) >= plainGain
+    const repeats = looksPlain ? 1 : Math.max(1, Math.min(mostRepeats, Math.floor(left / 2 / unseen.length)))
+    const batch = Math.max(winsNeeded(bets), Math.floor(batchShare * gains.length))
     const draws = unseen
       .splice(0, Math.min(batch, Math.floor(left / 2)))
       .flatMap((task) => Array.from({ length: repeats }, () => ({ task, seed: seed() })))
@@ -124,10 +143,10 @@ export const select = Effect.fnUntraced(function* (
     fresh.push(...after)
     for (const gain of gainsOf(before, after)) {
       gains.push(gain)
-      wealth = wealth.map((held, index) => held * (1 + stakes[index]! * gain))
+      if (winsNeeded(bets) > 0) bets = settle(bets, gain)
     }
   }
-  const evidence = mean(wealth)
+  const evidence = evidenceOf(bets)
   const standings = [others.length > 0 ? winner! : standingOf(winner!.child, fresh), ...others]
   return { standings, gain: mean(gains), pairs: gains.length, evidence, adopted: evidence >= enoughEvidence }
 })

@@ -1,13 +1,11 @@
-import { Effect } from "effect"
+import { Effect, Schema } from "effect"
 import { readFileSync } from "node:fs"
 import { join } from "node:path"
 import { expect, test } from "vitest"
-import { readRun, scriptedPolicy } from "#eval"
+import { Evolution, readRun, scriptedPolicy } from "#eval"
 import { openSpace } from "#harness"
-import { seeded } from "#harness-space"
 import { PolicyError } from "#server"
 import { call } from "../../../test/world.ts"
-import { attribute } from "../src/attribute.ts"
 import { evolving, planted, scratch, start, weakened } from "./planted.ts"
 
 const episodesIn = async (out, policy = 0) =>
@@ -29,9 +27,10 @@ test("habit's two faults are named and repaired, within the budget and without a
   const out = scratch()
   const evolution = await evolving(world, scriptedPolicy("habit", world), { start: planted.habit.start, out })
   expect(evolution).toMatchObject({ start: { test: 0 }, best: { test: 1, harness: world.space.base } })
+  expect(evolution.rounds.map(({ surveyed }) => surveyed)).toEqual([3, 24])
   expect(evolution.rounds[0].failures).toMatchObject([{ kind: "malformed_call", owner: "syntax", call: 0 }])
   expect(evolution.rounds[0].blames).toMatchObject([
-    { factor: "syntax", outcome: "moved" },
+    { kind: "malformed_call", factor: "syntax", outcome: "cured" },
     { kind: "wrong_tool", factor: "tool_names", outcome: "cured" },
   ])
   const episodes = await episodesIn(out)
@@ -74,8 +73,8 @@ const needsTelling = (world) =>
   weakened(world, ({ messages }) =>
     messages[0].content.includes("Never give up") ? undefined : { content: "I give up." },
   )
-const proposal = (template) =>
-  `Here:\n\`\`\`json\n${JSON.stringify({ factor: "prompt", content: { template }, reason: "It stops early." })}\n\`\`\``
+const proposal = (template, reason = "It stops early.") =>
+  `Here:\n\`\`\`json\n${JSON.stringify({ factor: "prompt", content: { template }, reason })}\n\`\`\``
 
 test("the editor's level is repaired, kept free of answers, and adopted; and a bad editor loses nothing", async () => {
   const { world } = await start()
@@ -91,11 +90,11 @@ test("the editor's level is repaired, kept free of answers, and adopted; and a b
 
   const editor = saying(
     proposal("{{rulez}}"),
-    proposal("{{rules}} Write 42."),
+    proposal("{{rules}} Write 42.", "It does not know to write 42."),
     proposal("{{rules}}"),
     proposal("{{rules}} Never give up."),
   )
-  const { best } = await evolving(world, needsTelling(world), { ...options, editor })
+  const { best, rounds } = await evolving(world, needsTelling(world), { ...options, editor })
   const refusals = editor.asked[3]
     .filter(({ role }) => role === "user")
     .slice(1)
@@ -103,6 +102,16 @@ test("the editor's level is repaired, kept free of answers, and adopted; and a b
   expect(refusals).toEqual(["rulez", "answer", "changes nothing"].map((words) => expect.stringContaining(words)))
   expect(best).toMatchObject({ test: 1, harness: { levels: { prompt: expect.stringMatching(/^evolved-/) } } })
   expect(readFileSync(join(options.out, "space.yaml"), "utf8")).toContain("Never give up.")
+
+  expect(rounds[0].refused).toEqual([
+    { factor: "prompt", reason: "It stops early.", fault: expect.stringContaining("rulez") },
+    { factor: "prompt", reason: expect.stringContaining("withheld"), fault: "it holds part of a task's answer" },
+    { factor: "prompt", reason: "It stops early.", fault: expect.stringContaining("changes nothing") },
+    { factor: "prompt", reason: "It stops early.", fault: "the same level was proposed before" },
+  ])
+  const written = readFileSync(join(options.out, "evolution.json"), "utf8")
+  expect(Schema.decodeUnknownSync(Evolution)(JSON.parse(written)).rounds).toEqual(rounds)
+  expect(written).not.toMatch(/write 42/i)
 })
 
 test("a judge names what the rules cannot", async () => {
@@ -118,6 +127,10 @@ test("a judge names what the rules cannot", async () => {
     (await evolving(world, wrong, { judge, budget: 30, rounds: 1 })).rounds[0].failures[0].kind
   const judges = [undefined, saying("Answer format."), saying("It is no loop, and no early stop.")]
   expect(await Promise.all(judges.map(kindWith))).toEqual(["wrong_answer", "answer_format", "wrong_answer"])
+
+  // The same failure under another prompt must not pass for a new one.
+  const options = { judge: saying("Answer format."), start: { prompt: "product" }, budget: 80, rounds: 1 }
+  expect((await evolving(world, wrong, options)).rounds[0].blames).toEqual([])
 })
 
 test("training gets the survivor's successes, fills the matrix, and may fail without loss", async () => {
@@ -156,16 +169,29 @@ test("training gets the survivor's successes, fills the matrix, and may fail wit
   expect((await run("exit 1")).matrix).toEqual(matrix)
 })
 
-test.each([1, 4])("with %s failures of a policy that flips a coin, a change is seldom blamed", (count) => {
-  const isBlamed = (seed) => {
-    const random = seeded("coin", seed)
-    const trialOf = (draw, reward) => ({ draw, reward, failure: reward ? undefined : { kind: "loop", owner: "model" } })
-    const run = (_, draws) => Effect.sync(() => draws.map((draw) => trialOf(draw, random.int(0, 1))))
-    const seen = Array.from({ length: 2 * count }, (_, at) => trialOf({ task: "", seed: at }, at % 2))
-    const laboratory = { run, factors: ["faults"], alternatives: () => ["none"], budget: 100 }
-    return Effect.runSync(attribute({ faults: "flaky" }, seen, laboratory)).length > 0
-  }
-  expect(Array.from({ length: 1000 }, (_, seed) => isBlamed(seed)).filter(Boolean).length).toBeLessThan(70)
+test("a change that only leads to another failure is kept under the next", async () => {
+  const { world } = await start({
+    file: "s.yaml",
+    text: "factors: {syntax: [native, react], recovery: [none, repair]}",
+  })
+  const policy = weakened(
+    world,
+    (_, { syntax, recovery }) =>
+      (syntax === "react" && { content: "No." }) || (recovery === "none" && call("no_such_tool", {})),
+  )
+  const { best, rounds } = await evolving(world, policy, { start: { syntax: "react" }, rounds: 1 })
+  expect(rounds[0].blames).toMatchObject([
+    { factor: "syntax", outcome: "moved" },
+    { factor: "recovery", outcome: "cured" },
+  ])
+  expect(best.test).toBe(1)
+})
+
+test("a change that only brings a failure of its own is not blamed", async () => {
+  const { world } = await start()
+  expect((await evolving(world, scriptedPolicy("noop", world), { budget: 100, rounds: 1 })).rounds[0].blames).toEqual(
+    [],
+  )
 })
 
 test("a level that no failure points to is still tried", async () => {

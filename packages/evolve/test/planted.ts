@@ -98,13 +98,15 @@ export const planted = {
   habit: { policy: (world) => scriptedPolicy("habit", world), start: { tool_names: "opaque", syntax: "xml" } },
 }
 
+export const passesInARow = 8
+
 /** Draws harnesses until one passes eight tasks in a row. It drops a harness at its first failure, which is as frugal as can be. */
 export const randomSearch = async ({ world, rollout }, policy, seed) => {
   const random = seeded("random search", seed)
   let episodes = 0
   for (const { levels } of Result.getOrThrow(world.space.draw("all", seed))) {
     let passed = 0
-    while (passed < 8) {
+    while (passed < passesInARow) {
       episodes++
       const reset = {
         harness: levels,
@@ -115,7 +117,7 @@ export const randomSearch = async ({ world, rollout }, policy, seed) => {
       if ((await rollout(reset, policy).catch(() => ({}))).reward !== 1) break
       passed++
     }
-    if (passed === 8) break
+    if (passed === passesInARow) break
   }
   return episodes
 }

@@ -50,7 +50,8 @@ const Matrix = ({ evolution, runs }: Props): VNode => (
 )
 
 const Round = ({ evolution, runs, index }: Props & { index: number }): VNode => {
-  const { round, survivor, failures, blames, children, adopted, gain, pairs, policy } = evolution.rounds[index]!
+  const { round, survivor, failures, blames, children, refused, adopted, gain, pairs, policy } =
+    evolution.rounds[index]!
   // A round's own `policy` is the one that it ended with.
   const played = evolution.rounds[index - 1]?.policy ?? 0
   return (
@@ -74,6 +75,12 @@ const Round = ({ evolution, runs, index }: Props & { index: number }): VNode => 
       {blames.map(({ kind, factor, from, to, outcome }) => (
         <p class="detail">
           <span class="badge warn">confirmed</span> {`${factor}=${from} causes ${kind}. Under ${to}: ${outcome}`}
+        </p>
+      ))}
+      {refused.map(({ factor, reason, fault }) => (
+        <p class="detail refused">
+          <span class="badge">refused</span> {`A new level of ${factor}. The editor: ${reason}`}{" "}
+          <small>{`Why: ${fault}`}</small>
         </p>
       ))}
       {children.length > 0 && (

@@ -139,7 +139,9 @@ describe.runIf(has("Chromium (sh infra/setup/browser)", chromiumPath))("the view
       survivor: "seen",
       policy: 1,
       episodes: 9,
+      surveyed: 3,
       blames: [],
+      refused: [{ factor: "memory", reason: "<img src=x> helps.", fault: "<b>it</b> changes nothing" }],
       adopted: true,
       failures: [{ kind: "loop", owner: "prompt", count: 3, episode: "0base", call: 0, evidence: "again" }],
       children: [
@@ -162,6 +164,9 @@ describe.runIf(has("Chromium (sh infra/setup/browser)", chromiumPath))("the view
     const page = await visit(await view(dir))
     await texts(page, ".matrix b").toEqual(["0.10", "0.25", "0.50", "null"])
     await texts(page, ".lineage td").toEqual(["prompt seen", "It stopped the loop.", "1.00", "3"])
+    await texts(page, ".refused").toEqual([
+      "refused A new level of memory. The editor: <img src=x> helps. Why: <b>it</b> changes nothing",
+    ])
     await page.getByText("3 × loop").click()
     await texts(page, "h1").toEqual(["base under 0"])
     await page.goBack()

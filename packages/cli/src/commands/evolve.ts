@@ -24,17 +24,22 @@ const fixed = (value: number | null | undefined): string => value?.toFixed(2) ??
 
 const renderRound = ({
   round,
+  surveyed,
   failures,
   blames,
   children: [winner],
+  refused,
   adopted,
   gain,
   pairs,
 }: Evolution["rounds"][number]): string =>
   [
     `Round ${round}`,
-    `  Failures: ${failures.map(({ kind, owner, count }) => `${count} ${kind} (${owner})`).join(", ") || "none"}`,
+    surveyed === 0
+      ? "  Too little of --budget was left to look for failures"
+      : `  Failures in ${surveyed} episodes: ${failures.map(({ kind, owner, count }) => `${count} ${kind} (${owner})`).join(", ") || "none"}`,
     ...blames.map(({ kind, factor, from }) => `  Confirmed: ${factor}=${from} causes ${kind}`),
+    ...(refused.length > 0 ? [`  Proposals of the editor refused: ${refused.length}`] : []),
     ...(winner
       ? [
           `  ${adopted ? "Adopted" : "Not shown to be better"}: ${spell(winner.edits)}, a gain of ${fixed(gain)} over ${pairs} fresh tasks. ${winner.reason}`,
