@@ -43,8 +43,13 @@ echo $reward > /logs/verifier/reward.txt
 
 const answerSolution = '#!/bin/bash\ncp "$(dirname "$0")/answer" answer.txt\n'
 
-/** With `-e`, a check that fails on an early line fails the script. */
+/** With `-e`, a plain command that fails on an early line fails the script. */
 const asScript = (text: string): string => (text.startsWith("#!") ? `${text}\n` : `#!/bin/bash -e\n${text}\n`)
+
+/** Bash would fail such a test for every agent. Only the first statement counts: a later one may be in a here-document. */
+const opensAsPython = (script: string): boolean =>
+  !script.startsWith("#!") &&
+  /^(?:(?:assert|import|def|class)\b|from \S+ import |\w+ = )/.test(/^[^#\s].*/m.exec(script)?.[0] ?? "")
 
 const textOf = (role: Role, cell: unknown): string | undefined => {
   if (Predicate.isNullish(cell)) return undefined
@@ -99,6 +104,10 @@ export const rowTask = (cells: Readonly<Record<string, unknown>>, columns: Colum
   if (answer !== undefined && test !== undefined) throw new Error("it has both an answer and a test. Keep one.")
   if (workedAnswer.test(answer ?? ""))
     throw new Error("its answer is a worked solution, which no agent would match. Keep only what follows its ####.")
+  if (opensAsPython(test ?? ""))
+    throw new Error(
+      'its test is Python, and would be run by bash. Start it with #!/usr/bin/env python3, and call sys.path.append(".") before it imports a file of the agent.',
+    )
   if (columns.id && id === undefined) throw new Error("its id is empty")
   const side = split === undefined ? undefined : sideNamed(split)
   if (columns.split && !side) throw new Error(unknownSplit(split ?? ""))
