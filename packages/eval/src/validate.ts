@@ -3,8 +3,9 @@ import { Effect, Result } from "effect"
 import { availableParallelism } from "node:os"
 import type { TaskEntry } from "#envs"
 import { limits, type ResetOptions } from "#protocol"
-import { Engine, engineLayer, rollout, type World } from "#server"
+import { Engine, rollout, type World } from "#server"
 import { scriptedPolicy } from "./scripted/index.ts"
+import { onBench } from "./space-check/bench.ts"
 
 export const validationDefaults = { repeats: 3, passReward: 1 }
 
@@ -106,6 +107,6 @@ export const validate = (options: ValidateOptions): Effect.Effect<ReadonlyArray<
     { concurrency },
   ).pipe(
     Effect.map((validations) => [...validations, ...unloaded]),
-    Effect.provide(engineLayer({ world })),
+    onBench(world),
   )
 }

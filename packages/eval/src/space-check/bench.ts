@@ -33,7 +33,7 @@ export const play = (
     })
   })
 
-/** Gives `play` an engine that does not warn of the episodes which it stops on purpose. A real failure is in `Played`. */
+/** An engine that does not warn of nulls, for work that stops episodes on purpose or reports their failures itself. */
 export const onBench =
   (world: World) =>
   <A, E>(work: Effect.Effect<A, E, Engine>): Effect.Effect<A, E> =>
