@@ -18,6 +18,14 @@ export interface Replayed {
 /** Ends that cut an episode short for no fault of the policy's. What it left by then says nothing of it. */
 const unfinished = new Set<End>(["cancelled", "lease_expired", "policy_unreachable", "sandbox_failed"])
 
+type Ending = Pick<EpisodeRecord, "end" | "detail">
+
+/** Replies that run out where the episode was cut short repeat its end. */
+const endingOf = (replayed: Ending, stored: Ending): Pick<Replayed, "end" | "detail"> => {
+  const { end, detail } = replayed.end === "policy_unreachable" ? stored : replayed
+  return { end, detail }
+}
+
 export const replay = (record: EpisodeRecord, { calls }: Transcript): Effect.Effect<Replayed, RequestError, Engine> => {
   const { episode, task, seed, harness, split, steps } = record
   const rebuilder = new Rebuilder()
@@ -50,8 +58,7 @@ export const replay = (record: EpisodeRecord, { calls }: Transcript): Effect.Eff
       task,
       stored: { reward: record.reward, end: record.end },
       reward,
-      end,
-      detail,
+      ...endingOf({ end, detail }, record),
       diverged_at: divergedAt,
     })),
   )
@@ -61,9 +68,18 @@ export const replay = (record: EpisodeRecord, { calls }: Transcript): Effect.Eff
 export const regrading = (stored: ReadonlyArray<EpisodeRecord>, recorder: Recorder): Recorder => {
   const byId = new Map(stored.map((record) => [record.episode, record]))
   return (record, transcript) => {
-    const { episode, key, group, forked_from, trainable } = byId.get(record.key!)!
+    const original = byId.get(record.key!)!
+    const { episode, key, group, forked_from, trainable } = original
     return recorder(
-      { ...record, episode, key, group, forked_from, trainable: trainable && record.trainable },
+      {
+        ...record,
+        ...endingOf(record, original),
+        episode,
+        key,
+        group,
+        forked_from,
+        trainable: trainable && record.trainable,
+      },
       { ...transcript, episode },
     )
   }

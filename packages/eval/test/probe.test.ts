@@ -97,7 +97,7 @@ test("a replay gives the stored reward, a mended grader's reward, or says where 
     diverged_at: null,
   })
   expect(await again({ sandbox: { files: [] } })).toMatchObject({ diverged_at: 1 })
-  expect(await again({}, stored.records[1])).toMatchObject({ reward: null })
+  expect(await again({}, stored.records[1])).toMatchObject({ reward: null, end: "cancelled" })
 })
 
 test("a regraded fork stays a fork, and a task that no longer opens is a null", async () => {
