@@ -11,6 +11,7 @@ import {
   type Wants,
 } from "./endpoint/completion.ts"
 import { type Endpoint, type Refusal, send, transports } from "./endpoint/http.ts"
+import { ParserWatch } from "./endpoint/parser-watch.ts"
 import { type Policy, PolicyError } from "./policy.ts"
 
 export const policyKeyVariable = "TACKROOM_POLICY_KEY"
@@ -116,10 +117,14 @@ const blanked = (messages: ReadonlyArray<Message>): Array<Message> => {
   })
 }
 
+export const parserFix =
+  "Start vLLM with --enable-auto-tool-choice and --tool-call-parser, or SGLang with --tool-call-parser. Rollouts with ids, and harnesses whose syntax is not native, need neither."
+
 const fixFor = ({ status, text }: Refusal): string => {
   if (status === "unreachable" || status === "timeout") return "Start the server, or correct the URL."
   if (status === 401 || status === 403) return `Put a valid key in the environment variable ${policyKeyVariable}.`
   if (status === "no_tokens") return "Training needs an engine that honours return_token_ids, such as vLLM or SGLang."
+  if (status === "no_parser") return parserFix
   if (status === "garbled" || Number(status) < 400) return "Give the URL of an OpenAI-compatible API."
   if (status === 404 || status === 405) return "Check the URL's path, and name a model that it serves with --model."
   if (lengthError.test(text)) return "Lower --max-tokens, or serve the model with a longer context."
@@ -128,12 +133,13 @@ const fixFor = ({ status, text }: Refusal): string => {
 
 const nameOf = ({ url, root }: Endpoint): string => url.origin + root
 
+const flaws: Readonly<Record<string, string>> = { no_tokens: "cannot be trained", no_parser: "cannot call tools" }
+
 const describe = (endpoint: Endpoint, { status, text }: Refusal): string => {
   const secrets = [endpoint.key, endpoint.url.password, endpoint.url.search.slice(1)]
   const safe = secrets.reduce<string>((rest, secret) => (secret ? rest.replaceAll(secret, "[hidden]") : rest), text)
   const said = safe.slice(0, 500).replaceAll(/[\s\p{Cc}]+/gu, " ")
-  const what =
-    typeof status === "number" ? `answered ${status}` : status === "no_tokens" ? "cannot be trained" : "gave no reply"
+  const what = typeof status === "number" ? `answered ${status}` : (flaws[status] ?? "gave no reply")
   return `The policy at ${nameOf(endpoint)} ${what}: ${said.trim()}`
 }
 
@@ -163,6 +169,7 @@ const completer =
         times: aborts,
         schedule: Schedule.spaced(endpoint.retryDelayMs),
       }),
+      Effect.flatMap((sampled) => endpoint.parser.inspect(question, sampled)),
     )
   }
 
@@ -215,7 +222,8 @@ const callerOf = (endpoint: Endpoint, complete: Complete): Caller => ({
 /** A length error shows that the model is there, unless a limit on the reply has left room for no prompt at all. */
 const probe = (endpoint: Endpoint, model: string): Effect.Effect<void, Refusal> => {
   const isLimited = Object.keys(endpoint.sampling).some((field) => field.startsWith("max_"))
-  return retrying(endpoint, isBusy, Effect.asVoid(completer(endpoint, model, {})(greeting))).pipe(
+  const asked = Effect.suspend(() => completer(endpoint, model, {})(endpoint.parser.suspect ?? greeting))
+  return retrying(endpoint, isBusy, Effect.asVoid(asked)).pipe(
     Effect.catchIf(
       (refusal) => isUnparsable(refusal) || (isTooLong(refusal) && !isLimited),
       () => Effect.void,
@@ -239,7 +247,7 @@ const endpointsOf = (options: EndpointOptions): Result.Result<Array<Endpoint>, s
   }
   const path = url.pathname.replace(/(\/chat\/completions)?\/*$/, "")
   const roots = /\/v\d+$/.test(path) ? [path] : [`${path}/v1`, path]
-  return Result.succeed(roots.map((root) => ({ url, root, key, sampling, retryDelayMs })))
+  return Result.succeed(roots.map((root) => ({ url, root, key, sampling, retryDelayMs, parser: new ParserWatch() })))
 }
 
 /** Finds the API under the URL and its model, and fails unless that model answers. */

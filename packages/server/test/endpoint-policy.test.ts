@@ -231,3 +231,34 @@ describe("the policy cannot reach a null", () => {
     expect((await ask(url, afterCall("bash", "{}"))).reply.content).toBe("OK")
   })
 })
+
+describe("an engine's tool-call parser", () => {
+  const parameters = { type: "object", properties: { command: { type: "string" } } }
+  const offer = observe([task], [{ type: "function", function: { name: "bash", description: "", parameters } }])
+  const hermes = '<tool_call>\n{"name": "bash", "arguments": {"command": "ls -l"}}\n</tool_call>'
+  const xml = "<tool_call>\n<function=bash>\n<parameter=command>\nls -l\n</parameter>\n</function>\n</tool_call>"
+  const parsed = said({ content: null, tool_calls: [{ function: { name: "bash", arguments: "{}" } }] })
+
+  test.each([hermes, `Let me look.\n${xml}`])(
+    "that is off gives no score, until it is turned on: %j",
+    async (content) => {
+      let answer = said({ content })
+      const policy = await connect((await engine(() => answer)).url)
+      expect(await Effect.runPromise(Effect.flip(policy.act(offer)))).toMatchObject({ end: "policy_unreachable" })
+      expect((await Effect.runPromise(Effect.flip(policy.check))).message).toMatch(/as text[^]*--tool-call-parser/)
+      answer = parsed
+      await Effect.runPromise(policy.check)
+      answer = said({ content })
+      expect((await Effect.runPromise(policy.act(offer))).reply.content).toBe(content)
+    },
+  )
+
+  test.each([
+    hermes.replace("bash", "shell"),
+    hermes.replace("}}", "}"),
+    hermes.replace("\n{", "```json\n{"),
+    `${hermes}\n<tool_call>{'name': 'bash'}</tool_call>`,
+  ])("is not blamed for the model's broken call: %j", async (content) => {
+    expect((await ask((await engine(() => said({ content }))).url, offer)).reply.content).toBe(content)
+  })
+})

@@ -1,7 +1,7 @@
 /** Whether an inference engine can be trained with: it answers, gives ids and logprobs, takes ids, and calls tools. */
 import { Effect, Result } from "effect"
 import type { InputError, Tool } from "#protocol"
-import { endpointPolicy, type EndpointOptions, greeting } from "#server"
+import { endpointPolicy, type EndpointOptions, greeting, parserFix } from "#server"
 import { type Finding, limited, ok, unavailable } from "./finding.ts"
 
 const tool: Tool = {
@@ -12,9 +12,6 @@ const tool: Tool = {
     parameters: { type: "object", properties: { path: { type: "string" } }, required: ["path"] },
   },
 }
-
-const parserFix =
-  "Start vLLM with --enable-auto-tool-choice and --tool-call-parser, or SGLang with --tool-call-parser. Rollouts with ids, and harnesses whose syntax is not native, need neither."
 
 /** An engine's error has its cause on one line and its fix on the next. */
 const parts = ({ message }: InputError): [detail: string, fix: string] => {

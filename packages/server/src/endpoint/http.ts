@@ -3,6 +3,7 @@ import { Effect } from "effect"
 import * as http from "node:http"
 import * as https from "node:https"
 import { limits, type SamplingSettings } from "#protocol"
+import type { ParserWatch } from "./parser-watch.ts"
 
 /** Where the API is, and how it is called. */
 export interface Endpoint {
@@ -12,11 +13,12 @@ export interface Endpoint {
   readonly key: string | undefined
   readonly sampling: SamplingSettings
   readonly retryDelayMs: number
+  readonly parser: ParserWatch
 }
 
 /** A call that gave no reply. `status` is HTTP's, or "unreachable" where no answer came. */
 export interface Refusal {
-  readonly status: number | "unreachable" | "timeout" | "oversized" | "garbled" | "no_tokens"
+  readonly status: number | "unreachable" | "timeout" | "oversized" | "garbled" | "no_tokens" | "no_parser"
   readonly text: string
   readonly retryAfterMs?: number
   /** The engine dropped the reply, as it does for a weight update. */
