@@ -10,7 +10,9 @@ const mostShown = 8
 
 /** Undefined if none failed. A transcript that cannot be read is counted, and stops no report. */
 const diagnose = Effect.fnUntraced(function* (runs: ReadonlyArray<Run>): Effect.fn.Return<Section | undefined> {
-  const failed = runs.flatMap(({ dir, episodes }) => episodes.filter(hasFailed).map((episode) => ({ dir, episode })))
+  const all = runs.flatMap(({ dir, episodes }) => episodes.filter(hasFailed).map((episode) => ({ dir, episode })))
+  // Copies of one run count as that run.
+  const failed = [...new Map(all.map((one) => [one.episode.episode, one])).values()]
   if (failed.length === 0) return undefined
   const sample = seeded("diagnosis").shuffle(failed).slice(0, mostRead)
   const [read, unread] = yield* Effect.partition(sample, ({ dir, episode }) =>
