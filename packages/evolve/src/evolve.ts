@@ -6,7 +6,7 @@ import { Effect, type Scope } from "effect"
 import * as fs from "node:fs"
 import { join } from "node:path"
 import type { TaskEntry } from "#envs"
-import { clustersOf, type Evolution, evolutionFile, meanOf, onDisk, policyLabel } from "#eval"
+import { clustersOf, type Evolution, evolutionFile, meanRewardOf, onDisk, policyLabel } from "#eval"
 import { harnessFile } from "#harness"
 import { seeded, spell } from "#harness-space"
 import { type Harness, InputError, type Levels } from "#protocol"
@@ -66,7 +66,7 @@ const scoreOf = (
     estimate = null,
     low = null,
     high = null,
-  } = meanOf(clusters, [Math.min(0, ...rewards), Math.max(1, ...rewards)]) ?? {}
+  } = meanRewardOf(clusters, [Math.min(0, ...rewards), Math.max(1, ...rewards)]) ?? {}
   return { test: estimate, low, high, episodes: rewards.length }
 }
 
