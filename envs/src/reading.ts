@@ -1,8 +1,6 @@
 /** What every loader shares. */
 import { Result, Schema } from "effect"
 
-export { messageOf } from "#protocol"
-
 const decoder = new TextDecoder("utf-8", { fatal: true })
 
 /** Drops a byte order mark. Throws on what is not UTF-8, and names `what`. */

@@ -1,7 +1,8 @@
 /** Harbor's task.toml, as it is written. Pure. As in Harbor, unknown keys are passed over. */
 import { Result, Schema } from "effect"
 import { parse } from "smol-toml"
-import { decode, messageOf } from "../reading.ts"
+import { messageOf } from "#protocol"
+import { decode } from "../reading.ts"
 
 const optional = Schema.optionalKey
 const Amount = Schema.Union([Schema.Finite, Schema.FiniteFromString]).check(Schema.isGreaterThanOrEqualTo(0))

@@ -1,8 +1,8 @@
 /** One task folder in Harbor's layout. */
 import type { Dirent } from "node:fs"
 import { Effect, Result } from "effect"
+import { messageOf } from "#protocol"
 import { type Loaded, type Side, sideNamed, unknownSplit } from "../divide.ts"
-import { messageOf } from "../reading.ts"
 import { TaskError } from "../task.ts"
 import { blueprintOf, type FolderOptions } from "./blueprint.ts"
 import { parseConfig, type TaskConfig } from "./config.ts"

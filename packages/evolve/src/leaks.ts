@@ -1,6 +1,6 @@
 import { Effect } from "effect"
 import { scriptedPolicy } from "#eval"
-import { parseJson } from "#harness"
+import { parseJson } from "#protocol"
 import { engineLayer, type Policy, rollout, type World } from "#server"
 import type { Draw } from "./trial.ts"
 
