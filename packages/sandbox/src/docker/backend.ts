@@ -8,7 +8,7 @@ import type { Egress } from "../network/egress.ts"
 import { type Backend, type Capability, DEFAULT_WORKDIR, SandboxError, type SandboxSpec } from "../sandbox.ts"
 import { excusing } from "./blame.ts"
 import { attempt } from "./box.ts"
-import { containerConfig } from "./config.ts"
+import { BASE_ENV, containerConfig, GRADER_HOME } from "./config.ts"
 import { connectEngine, DEFAULT_IMAGE, engineSocket, localImageId, noEngine } from "./engine.ts"
 import { Fleet } from "./fleet.ts"
 import { openContained, type Plan } from "./sandbox.ts"
@@ -31,9 +31,6 @@ interface EngineInfo {
 }
 
 const DEFAULT_POOL_SIZE = 4
-const BASE_ENV = { TERM: "dumb", PAGER: "cat" }
-/** With no image of the task's, a grader takes nothing from the agent's home. /dev is new at each start. */
-const GRADER_HOME = { path: "/dev/grader", env: { HOME: "/dev/grader", PYTHONNOUSERSITE: "1" } }
 
 const unavailable = (error: unknown): InputError =>
   new InputError({ message: `The docker backend does not work here: ${noEngine(error)}.` })

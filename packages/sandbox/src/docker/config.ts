@@ -6,6 +6,10 @@ import { BASH } from "./bash.ts"
 
 export type Config = Docker.ContainerCreateOptions
 
+export const BASE_ENV = { TERM: "dumb", PAGER: "cat" }
+/** With no image of the task's, a grader takes nothing from the agent's home. /dev is new at each start. */
+export const GRADER_HOME = { path: "/dev/grader", env: { HOME: "/dev/grader", PYTHONNOUSERSITE: "1" } }
+
 /** What root needs to install packages, change user and run services. */
 export const CAPABILITIES = [
   "CHOWN",

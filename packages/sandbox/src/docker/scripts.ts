@@ -2,7 +2,7 @@
 import { posix } from "node:path"
 import { shellQuote } from "../shell/scripts.ts"
 
-const words = (paths: ReadonlyArray<string>): string => paths.map(shellQuote).join(" ")
+export const words = (list: ReadonlyArray<string>): string => list.map(shellQuote).join(" ")
 
 /** `/a/b/c` gives `/a` and `/a/b`. */
 export const foldersAbove = (path: string): Array<string> => {

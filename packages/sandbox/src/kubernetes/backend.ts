@@ -2,6 +2,7 @@
 import { posix } from "node:path"
 import { Effect, type Scope } from "effect"
 import { InputError } from "#protocol"
+import { BASE_ENV } from "../docker/config.ts"
 import { DEFAULT_IMAGE } from "../docker/engine.ts"
 import type { ImageMap } from "../images/image.ts"
 import { locate } from "../images/names.ts"
@@ -21,8 +22,6 @@ export interface KubernetesBackendOptions {
   /** For tasks that name no image. It needs bash, git, Python, GNU tar and setpriv. */
   readonly defaultImage?: string | undefined
 }
-
-const BASE_ENV = { TERM: "dumb", PAGER: "cat" }
 
 const unavailable = (error: unknown): InputError => {
   const { message, code } = error as NodeJS.ErrnoException

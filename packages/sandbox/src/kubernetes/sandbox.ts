@@ -2,6 +2,7 @@
 import { posix } from "node:path"
 import { Effect } from "effect"
 import { NoShell } from "../docker/bash.ts"
+import { GRADER_HOME } from "../docker/config.ts"
 import { isWithin } from "../namespace/layout.ts"
 import { FileError, type InspectOptions, type Sandbox, SandboxError, type Shell } from "../sandbox.ts"
 import { remoteShell } from "../shell/shell.ts"
@@ -19,8 +20,6 @@ export interface Plan {
 class Ruin extends SandboxError {}
 
 const FRESH = { fresh: true, timeoutMs: 10_000, maxOutputBytes: 100 }
-/** With no image of the task's, a grader takes nothing from the agent's home. */
-const GRADER_HOME = { HOME: "/dev/grader", PYTHONNOUSERSITE: "1" }
 
 export const clusterError = (error: unknown): SandboxError =>
   new SandboxError({ message: `Kubernetes failed: ${(error as Error).message.trim()}` })
@@ -95,7 +94,7 @@ export const sandboxOn = (berth: Berth, plan: Plan): Sandbox => {
 
   const inspect = Effect.fnUntraced(function* (options: InspectOptions = {}) {
     if ((options.network ?? "none") !== "none") return yield* NO_RULES
-    const home = user === undefined ? GRADER_HOME : undefined
+    const home = user === undefined ? GRADER_HOME.env : undefined
     const folders = (options.privateFolders ?? []).map((path) => posix.resolve("/", path)).concat(home?.HOME ?? [])
     const tenant: Tenant = { user: options.user ?? plan.graderUser, folders }
     // The agent's container sees a live folder too, so a private one there needs its processes dead.

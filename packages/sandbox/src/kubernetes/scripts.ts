@@ -1,9 +1,7 @@
 /** What root does in a pod's containers. Pure. */
 import { BASH } from "../docker/bash.ts"
-import { foldersAbove } from "../docker/scripts.ts"
+import { foldersAbove, words } from "../docker/scripts.ts"
 import { shellQuote } from "../shell/scripts.ts"
-
-const words = (list: ReadonlyArray<string>): string => list.map(shellQuote).join(" ")
 
 /** A volume through which the agent's container passes files to a grader's. */
 export const HANDOVER = "/dev/handover"
