@@ -16,7 +16,7 @@ const configWith = (name, old, text) => {
 }
 const withToken = (name, token) => configWith(name, /token: "\w+"/, `token: "${token}"`)
 
-describe("doctor", () => {
+describe.concurrent("doctor", () => {
   test("names the rights that a user lacks, finds the chart's role enough, and makes nothing", async () => {
     const [servers, sandboxes] = [await newNamespace("doctor"), await newNamespace("doctor-sandboxes")]
     await kubectl(servers, "create", "serviceaccount", "doctor")

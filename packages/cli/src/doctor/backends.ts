@@ -21,7 +21,7 @@ export interface Examination {
 const ISOLATES = {
   namespace: "Own users, processes, mounts and network, on the host's kernel.",
   docker: "A container with few capabilities and no network, on the engine's kernel, limited by its cgroups.",
-  kubernetes: "A pod with few capabilities and no token, under a policy that denies all traffic.",
+  kubernetes: "A pod with few capabilities and no token, on a node's kernel.",
   memory: "An interpreter with its files in memory. It starts no process and has no network.",
 }
 export const BACKEND_NAMES = Object.keys(ISOLATES) as Array<BackendName>
@@ -129,8 +129,12 @@ const examineCluster = Effect.fnUntraced(function* (examination: Examination) {
     fix ? unavailable(`kubernetes ${subject}`, detail, fix) : ok(`kubernetes ${subject}`, detail),
   )
   if (findings.some(({ fix }) => fix)) return findings
+  if (examination.options.kubernetes?.openNetwork) {
+    const detail = "Whether network policies are enforced is not tested, so agents may reach whatever a pod can."
+    findings.push(limited("kubernetes network", detail, "Leave out --kubernetes-open-network."))
+  }
   if (examination.conform) return [...findings, ...(yield* examineOpened("kubernetes", examination))]
-  const detail = "No pod was started, so it is not known whether the image is pulled and network policies are enforced."
+  const detail = "None was started, so neither the image nor the network policy was tried."
   return [...findings, limited("kubernetes pods", detail, "Add --check.")]
 })
 
