@@ -103,6 +103,7 @@ export const timeCommands = async (bench: Bench): Promise<void> => {
     on(backend, `evolve --policy habit --harness tool_names=opaque --budget ${budget} --out`, join(folder, "evolved")),
     ({ start, best }: Evolution) => (best.test ?? 0) > (start.test ?? 1),
   )
+  // One CLI is enough, and the last is the lightest.
   const installed = [...adapters].filter(([, adapter]) => backend !== "memory" && isInstalled(adapter))
   for (const [driver, tasks] of [
     ["builtin", 1 + startsOn(backend, scale)(19)] as const,

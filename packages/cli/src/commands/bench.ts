@@ -58,7 +58,8 @@ export const benchCommand = Command.make(
     const backends = yield* availableBackends(given.backend, backendOptionsOf(given.backendOptions))
     const { python = "python3" } = given
     const hasClient = yield* Effect.promise(() => hasPythonClient(python))
-    if (!hasClient) {
+    const parts = given.only ? [given.only] : PARTS
+    if (!hasClient && parts.includes("episodes")) {
       const message = `${python} cannot import tackroom. Install the package there, or name another with --python.`
       yield* given.python ? new InputError({ message }) : warn(`The Python client is left out: ${message}`)
     }
@@ -82,7 +83,7 @@ export const benchCommand = Command.make(
       signal,
       onFigure: (figure) => figures.push(figure),
     }
-    const running = runBench(bench, given.only ? [given.only] : PARTS)
+    const running = runBench(bench, parts)
     // Its processes end before their folder is removed.
     yield* Effect.addFinalizer(() => Effect.promise(() => (stopping.abort(), running.catch(() => {}))))
     yield* Effect.tryPromise({ try: () => running, catch: failed })
