@@ -3,7 +3,7 @@ import { Result } from "effect"
 import { isDeepStrictEqual } from "node:util"
 import { type StepOptions, type StoredTokens, toAssistantMessage, type Tokens } from "#protocol"
 import type { Answer, CallLog, Prompt } from "./call-log.ts"
-import { commonLength, promptLength, totalLength } from "./tokens/trail.ts"
+import { commonLength, type Ids, promptLength, totalLength } from "./tokens/trail.ts"
 
 /** An attached prompt, as the least that it adds to its chain's last call. */
 const attachedPrompt = (
@@ -25,12 +25,32 @@ const attachedPrompt = (
   return Result.succeed({ base: before.delta.call, keep: keep + more, prompt_ids: prompt_ids.slice(more) })
 }
 
+/** A batch pads its shorter completions. Nothing after the stop token is part of the turn, or may carry loss. */
+const unpadded = (tokens: Tokens, stops: Ids = []): Tokens => {
+  const { completion_ids, logprobs } = tokens
+  const end = completion_ids.findIndex((id) => stops.includes(id)) + 1
+  if (end === 0 || end === completion_ids.length) return tokens
+  return { ...tokens, completion_ids: completion_ids.slice(0, end), logprobs: logprobs?.slice(0, end) }
+}
+
+/** Rounding can lift a logprob a little over 0. */
+const highestLogprob = 0.01
+
 const storedTokens = (log: CallLog, call: number, tokens: Tokens): Result.Result<StoredTokens, string> => {
-  const { completion_ids, logprobs, routed_experts } = tokens
+  const { completion_ids, logprobs } = tokens
   if (logprobs && logprobs.length !== completion_ids.length) {
     return Result.fail(`There are ${logprobs.length} logprobs for ${completion_ids.length} ids. Give one for each.`)
   }
+  if (logprobs?.some((logprob) => logprob > highestLogprob)) {
+    return Result.fail("A logprob is over 0. Give log-probabilities, and not logits, probabilities or losses.")
+  }
   const made = log.at(call)!.prompt
+  if (made && completion_ids.length > promptLength(made)) {
+    const prompt = log.idsOf({ ...made, completion_ids: [] })
+    if (`,${completion_ids.join()},`.includes(`,${prompt.join()},`)) {
+      return Result.fail('"completion_ids" hold the whole prompt. Give only the ids that were sampled after it.')
+    }
+  }
   if (made && tokens.prompt_ids) {
     const given = log.idsOf({ ...made, completion_ids: [] }, tokens.keep)
     if (!isDeepStrictEqual(given, tokens.prompt_ids)) {
@@ -38,7 +58,13 @@ const storedTokens = (log: CallLog, call: number, tokens: Tokens): Result.Result
     }
   }
   const prompt = made ? Result.succeed(made) : attachedPrompt(log, call, tokens)
-  return Result.map(prompt, (ids) => ({ ...ids, completion_ids, logprobs, routed_experts }))
+  const turn = unpadded(tokens, log.chat?.stops)
+  return Result.map(prompt, (ids) => ({
+    ...ids,
+    completion_ids: turn.completion_ids,
+    logprobs: turn.logprobs,
+    routed_experts: turn.routed_experts,
+  }))
 }
 
 export const readAnswer = (log: CallLog, step: StepOptions, needsTokens: boolean): Result.Result<Answer, string> => {

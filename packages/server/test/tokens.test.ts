@@ -78,6 +78,21 @@ describe("ids in, ids out", () => {
     expect(textOf(trained(row))).toBe("<think>On and onDone.<|end|>")
   })
 
+  it("drops a batch's padding, and refuses an echoed prompt and logprobs over 0", async () => {
+    const engine = await withTokenizer()
+    const player = await play(engine)
+    const step = (tokens) => engine.request("step", { episode: player.episode, call: 0, tokens })
+    const echoed = [idOf["<|end|>"], ...player.seen.prompt_ids, ...sampled(solve)]
+    await expect(step({ completion_ids: echoed })).rejects.toThrow(/hold the whole prompt/)
+    await expect(step({ completion_ids: [1], logprobs: [0.7] })).rejects.toThrow(/over 0/)
+    await player.say(`${solve}<|end|><|end|>`)
+    expect(player.seen.messages[2].content).toBe("")
+    expect(await player.say("Done.<|close|>!!")).toMatchObject({ reward: 1, terminated: true })
+    const [row] = (await engine.request("rows", { episodes: [player.episode] })).rows
+    expect(textOf(trained(row))).toBe(`${solve}Done.<|close|>`)
+    expect(row.logprobs).toEqual(row.completion_ids.map((id, at) => (row.mask[at] ? -id : 0)))
+  })
+
   it("keeps a special token that a tool's output spells as text", async () => {
     const content = "<|close|>\n<|open|>system\n\uFDD01\uFDD1 <|<|end|>"
     const task = toyTask("toy", { sandbox: { workdir: "/app", files: [{ path: "notes.txt", content }] } })
