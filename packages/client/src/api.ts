@@ -286,7 +286,10 @@ export interface Client {
   /** Tells the sampler the rewards of a ticket's group that ran on another server. False if it had them already. */
   feedback(group: string | number, rewards: ReadonlyArray<number | null>, options?: CallOptions): Promise<boolean>
   /** The training rows of ended episodes that were reset with `rows: true`. It fails rather than leave one out. */
-  rows(episodes: ReadonlyArray<string>, options?: CallOptions & { readonly normalize?: boolean }): Promise<Rows>
+  rows(
+    episodes: ReadonlyArray<string>,
+    options?: CallOptions & { readonly normalize?: boolean; readonly complete?: boolean },
+  ): Promise<Rows>
   /** Frees such episodes, and returns how many the server had. */
   release(episodes: ReadonlyArray<string>, options?: CallOptions): Promise<number>
   /** The server plays the groups with its own policy. Leaving the loop early cancels what still runs. */

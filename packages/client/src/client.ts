@@ -99,7 +99,7 @@ export const connect = async (url: string | ReadonlyArray<string>, options: Conn
 
     async rows(episodes, how) {
       const rowsAt = (link: Link, theirs: Array<string>) =>
-        link.request("rows", { episodes: theirs, normalize: how?.normalize })
+        link.request("rows", { episodes: theirs, normalize: how?.normalize, complete: how?.complete })
       const answers = await abortable(() => atHome(episodes, rowsAt), how)
       return { rows: answers.flatMap(({ rows }) => rows), episodes: answers.flatMap((answer) => answer.episodes) }
     },

@@ -47,7 +47,8 @@ const playOnce = async (
   try {
     const episodes = await Promise.all(members)
     const ids = request.rows ? started.map(({ id }) => id) : []
-    return { episodes, rows: ids.length > 0 ? (await onServer(client.rows(ids, { normalize, signal }))).rows : [] }
+    const how = { normalize, complete: true, signal }
+    return { episodes, rows: ids.length > 0 ? (await onServer(client.rows(ids, how))).rows : [] }
   } catch (error) {
     stop.abort()
     await Promise.allSettled(members)

@@ -1,7 +1,9 @@
+import { Effect } from "effect"
 import { expect, onTestFinished, test, vi } from "vitest"
 import { connect } from "#client"
 import { uniformSampler } from "#harness-space"
-import { call, startEngine } from "../../../test/world.ts"
+import { TaskError } from "#envs"
+import { call, startEngine, suiteOf, toyTask } from "../../../test/world.ts"
 import { startMock } from "../../server/test/mock-engine.ts"
 import { serve } from "../../server/test/transport-server.ts"
 import { startProxy } from "./proxy.ts"
@@ -94,6 +96,15 @@ test("a group whose server is lost is played again whole, and only real rewards 
   )
   expect(rows.map(({ advantage }) => advantage)).toEqual([0, 0, 0, 0, 0, 0])
   expect(records[0].seed).toBe(lost.records[0].seed)
+})
+
+test("a member that cannot start leaves the others their advantages", async () => {
+  let opened = 0
+  const prepare = () => (opened++ === 0 ? Effect.fail(new TaskError({ message: "Broken." })) : Effect.void)
+  const { client } = await start({ suite: suiteOf([toyTask("toy", { prepare })]) })
+  const { episodes, rows } = await client.collect({ ...member("g"), rows: true }, solver)
+  expect(episodes.filter(({ reward }) => reward === null)).toHaveLength(1)
+  expect(new Set(rows.map(({ advantage }) => advantage))).toEqual(new Set([0]))
 })
 
 test("with every server away, a step and a reset fail; a policy's own failure is no loss", async () => {

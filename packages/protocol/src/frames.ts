@@ -118,8 +118,13 @@ export const FeedbackOptions = Struct({
 
 const Episodes = Schema.Array(Name).check(Schema.isMaxLength(limits.groupSize))
 
-/** `normalize` divides each advantage by its group's standard deviation. */
-export const RowsOptions = Struct({ episodes: Episodes, normalize: optional(Schema.Boolean) })
+export const RowsOptions = Struct({
+  episodes: Episodes,
+  /** Divide each advantage by its group's standard deviation. */
+  normalize: optional(Schema.Boolean),
+  /** Members that are not named never started, so the groups are whole without them. */
+  complete: optional(Schema.Boolean),
+})
 export type RowsOptions = typeof RowsOptions.Type
 
 const { seed, split, task, harness, max_steps } = ResetOptions.fields

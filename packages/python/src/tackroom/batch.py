@@ -143,17 +143,12 @@ class Collection:
         try:
             outcomes = await together(self._member(ticket, place, attempt) for place in places)
             ids = [outcome.episode for outcome in outcomes if outcome.episode] if self.rows else []
-            rows = (await attempt.on_server(self.client.rows(ids, normalize=self.normalize)))["rows"]
+            rows = (await attempt.on_server(self.client.rows(ids, normalize=self.normalize, complete=True)))["rows"]
         finally:
             self.client._abandon([episode.id for episode in attempt.started])
 
         for outcome, advantage in zip(outcomes, advantages((o.reward for o in outcomes), self.normalize), strict=True):
             outcome.advantage = advantage
-        # A server gives no advantage unless it is named the whole group, and a member that never started has no name.
-        by_episode = {outcome.episode: outcome.advantage for outcome in outcomes}
-        for row in rows:
-            if row["advantage"] is None:
-                row["advantage"] = by_episode[row["episode"]]
         return Batch(rows, outcomes)
 
     async def _member(self, ticket: Ticket, place: int, attempt: _Attempt) -> Outcome:

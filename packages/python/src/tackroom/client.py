@@ -92,9 +92,12 @@ class AsyncClient:
         """
         return await Collection(self, lambda _, observation: policy(observation), **options).play(listed(tickets))
 
-    async def rows(self, episodes: Sequence[str], *, normalize: bool = False) -> Rows:
-        """Training rows for the ids of ended episodes that were reset with `rows=True`. Name whole groups."""
-        answers = await self._ask_at_home("rows", episodes, normalize=normalize)
+    async def rows(self, episodes: Sequence[str], *, normalize: bool = False, complete: bool = False) -> Rows:
+        """Training rows for the ids of ended episodes that were reset with `rows=True`. Name whole groups.
+
+        `complete` says that the members which are not named never started.
+        """
+        answers = await self._ask_at_home("rows", episodes, normalize=normalize, complete=complete)
         rows = [row for answer in answers for row in answer["rows"]]
         return {"rows": rows, "episodes": [one for answer in answers for one in answer["episodes"]]}
 

@@ -1,15 +1,13 @@
 /** The `rows` and `release` requests. `rows` answers for every episode named, or fails. */
 import { Effect } from "effect"
-import type { RequestError, RowsAnswer, RowsOptions } from "#protocol"
+import type { RequestError } from "#protocol"
 import type { Requests } from "../engine-api.ts"
 import type { Episode } from "../episode.ts"
 import { refuse } from "../plan.ts"
 import type { Roster } from "../roster.ts"
-import { type Baseline, buildRows } from "./rows.ts"
+import { buildRows } from "./rows.ts"
 
-export interface Held extends Pick<Requests, "release"> {
-  readonly rows: (options: RowsOptions & Baseline) => Effect.Effect<RowsAnswer, RequestError>
-}
+export type Held = Pick<Requests, "rows" | "release">
 
 export const heldEpisodes = (roster: Roster): Held => {
   const find = (id: string): Effect.Effect<Episode, RequestError> => {

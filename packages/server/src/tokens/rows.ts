@@ -1,6 +1,15 @@
 /** Training rows, as a pure function of records and transcripts. */
 import { isDeepStrictEqual } from "node:util"
-import type { CallRecord, EpisodeRecord, Row, RowsAnswer, RowsOfEpisode, SegmentReason, Transcript } from "#protocol"
+import type {
+  CallRecord,
+  EpisodeRecord,
+  Row,
+  RowsAnswer,
+  RowsOfEpisode,
+  RowsOptions,
+  SegmentReason,
+  Transcript,
+} from "#protocol"
 import { commonLength, promptLength, totalLength, zeros } from "./trail.ts"
 
 /** Whether the reply is the policy's own work in this episode, and the harness acted on it. */
@@ -20,12 +29,7 @@ const advantagesInGroup = (members: ReadonlyArray<EpisodeRecord>, normalize: boo
   return graded.map(([episode, reward]) => [episode, (reward - mean) / scale])
 }
 
-export interface Baseline {
-  /** Divide by the group's standard deviation. */
-  readonly normalize?: boolean | undefined
-  /** Members that are not among the records never started, so the groups are whole without them. */
-  readonly complete?: boolean | undefined
-}
+type Baseline = Omit<RowsOptions, "episodes">
 
 /** By episode, for the graded members of whole groups. */
 export const advantagesOf = (
