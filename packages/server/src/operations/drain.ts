@@ -5,7 +5,7 @@ import { Engine } from "../engine-api.ts"
 export const drain = Effect.fnUntraced(function* (seconds: number): Effect.fn.Return<void, never, Engine> {
   const engine = yield* Engine
   engine.bar("draining", "The server is stopping. Use another, or try again when it is back.")
-  yield* Effect.annotateLogs(Effect.logInfo("Draining"), { live: engine.status().live, seconds })
+  if (seconds > 0) yield* Effect.annotateLogs(Effect.logInfo("Draining"), { live: engine.status().live, seconds })
   const finished = Effect.gen(function* () {
     while (!engine.isIdle()) yield* Effect.sleep(100)
   })
