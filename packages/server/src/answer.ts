@@ -33,6 +33,15 @@ const unpadded = (tokens: Tokens, stops: Ids = []): Tokens => {
   return { ...tokens, completion_ids: completion_ids.slice(0, end), logprobs: logprobs?.slice(0, end) }
 }
 
+/** A shorter prompt could come again by chance. */
+const shortestEcho = 16
+
+/** Some samplers return the prompt with the completion, perhaps after padding. */
+const isEchoed = (log: CallLog, prompt: Prompt, completion: Ids): boolean =>
+  promptLength(prompt) >= shortestEcho &&
+  completion.length > promptLength(prompt) &&
+  `,${completion.join()},`.includes(`,${log.idsOf({ ...prompt, completion_ids: [] }).join()},`)
+
 /** Rounding can lift a logprob a little over 0. */
 const highestLogprob = 0.01
 
@@ -45,12 +54,6 @@ const storedTokens = (log: CallLog, call: number, tokens: Tokens): Result.Result
     return Result.fail("A logprob is over 0. Give log-probabilities, and not logits, probabilities or losses.")
   }
   const made = log.at(call)!.prompt
-  if (made && completion_ids.length > promptLength(made)) {
-    const prompt = log.idsOf({ ...made, completion_ids: [] })
-    if (`,${completion_ids.join()},`.includes(`,${prompt.join()},`)) {
-      return Result.fail('"completion_ids" hold the whole prompt. Give only the ids that were sampled after it.')
-    }
-  }
   if (made && tokens.prompt_ids) {
     const given = log.idsOf({ ...made, completion_ids: [] }, tokens.keep)
     if (!isDeepStrictEqual(given, tokens.prompt_ids)) {
@@ -59,12 +62,15 @@ const storedTokens = (log: CallLog, call: number, tokens: Tokens): Result.Result
   }
   const prompt = made ? Result.succeed(made) : attachedPrompt(log, call, tokens)
   const turn = unpadded(tokens, log.chat?.stops)
-  return Result.map(prompt, (ids) => ({
-    ...ids,
-    completion_ids: turn.completion_ids,
-    logprobs: turn.logprobs,
-    routed_experts: turn.routed_experts,
-  }))
+  const { routed_experts } = tokens
+  if (turn !== tokens && routed_experts !== undefined) {
+    return Result.fail('"completion_ids" go on after a stop token. Cut them, and "routed_experts", to the turn.')
+  }
+  return Result.flatMap(prompt, (ids) =>
+    isEchoed(log, ids, completion_ids)
+      ? Result.fail('"completion_ids" hold the whole prompt. Give only the ids that were sampled after it.')
+      : Result.succeed({ ...ids, completion_ids: turn.completion_ids, logprobs: turn.logprobs, routed_experts }),
+  )
 }
 
 export const readAnswer = (log: CallLog, step: StepOptions, needsTokens: boolean): Result.Result<Answer, string> => {

@@ -85,6 +85,12 @@ describe("ids in, ids out", () => {
     const echoed = [idOf["<|end|>"], ...player.seen.prompt_ids, ...sampled(solve)]
     await expect(step({ completion_ids: echoed })).rejects.toThrow(/hold the whole prompt/)
     await expect(step({ completion_ids: [1], logprobs: [0.7] })).rejects.toThrow(/over 0/)
+    const padded = { completion_ids: [...sampled(solve), idOf["<|end|>"]], routed_experts: "AAAA" }
+    await expect(step(padded)).rejects.toThrow(/after a stop token/)
+    const { episode } = await engine.request("reset", { harness: "base", rows: true })
+    const prompt_ids = Array.from({ length: 20 }, (_, id) => id)
+    const attached = { reply: { content: "Done." }, tokens: { prompt_ids, completion_ids: [...prompt_ids, 30] } }
+    await expect(engine.request("step", { episode, call: 0, ...attached })).rejects.toThrow(/hold the whole prompt/)
     await player.say(`${solve}<|end|><|end|>`)
     expect(player.seen.messages[2].content).toBe("")
     expect(await player.say("Done.<|close|>!!")).toMatchObject({ reward: 1, terminated: true })
