@@ -1,7 +1,7 @@
 /** A model behind an OpenAI-compatible URL, as a policy. */
 import { Effect, Option, Predicate, Result, Schedule, Schema } from "effect"
 import { isDeepStrictEqual } from "node:util"
-import { InputError, limits, type Message, parseJson, type SamplingSettings } from "#protocol"
+import { InputError, limits, type Message, type SamplingSettings } from "#protocol"
 import {
   ownFields,
   type Question,
@@ -10,11 +10,23 @@ import {
   type Sampled,
   type Wants,
 } from "./endpoint/completion.ts"
+import { blanked, mended } from "./endpoint/history.ts"
 import { type Endpoint, type Refusal, send, transports } from "./endpoint/http.ts"
 import { ParserWatch } from "./endpoint/parser-watch.ts"
+import {
+  describe,
+  isBusy,
+  isPassing,
+  isTooLong,
+  isUnparsable,
+  mayBeContent,
+  nameOf,
+  policyKeyVariable,
+  unusable,
+} from "./endpoint/refusal.ts"
 import { type Policy, PolicyError } from "./policy.ts"
 
-export const policyKeyVariable = "TACKROOM_POLICY_KEY"
+export { parserFix, policyKeyVariable } from "./endpoint/refusal.ts"
 
 export interface EndpointOptions {
   /** With or without `/v1`. */
@@ -47,7 +59,7 @@ export type Gate = <E>(request: Effect.Effect<Sampled, E>) => Effect.Effect<Samp
 
 export interface Caller {
   readonly act: (question: Question) => Effect.Effect<Sampled, PolicyError>
-  /** Asks once, and waits only for an engine that is busy. */
+  /** Asks once, and waits only for an engine that is busy. One that has shown no parser gets that question again. */
   readonly tryOut: (question: Question) => Effect.Effect<Sampled, InputError>
 }
 
@@ -57,29 +69,6 @@ const retries = 6
 /** An abort says nothing of the engine's health, so each try may meet this many. */
 const aborts = 20
 
-/**
- * How vLLM, SGLang, llama.cpp and OpenAI say that a request does not fit.
- * llama.cpp's "Context size has been exceeded" is left out: other requests can fill its shared cache.
- */
-const lengthError =
-  /context[ _](length|window)|(available|max) context size|maximum model length|maximum allowed (input )?length|(prompt|input)( \(\d+ tokens\))? is too long|max_tokens must be at least 1, got/i
-/** How engines say that they could not parse what the model has just written. */
-const outputError =
-  /failed to parse (input at pos|tool call)|error parsing tool call|output that does not match the expected|tool_use_failed|unexpected tokens remaining in message header|is out of vocabulary/i
-
-const mayBeContent = ({ status }: Refusal): boolean => [400, 413, 422, 500].includes(Number(status))
-const isTooLong = (refusal: Refusal): boolean =>
-  refusal.status === "oversized" || (mayBeContent(refusal) && lengthError.test(refusal.text))
-const isUnparsable = (refusal: Refusal): boolean => mayBeContent(refusal) && outputError.test(refusal.text)
-const isPassing = (refusal: Refusal): boolean =>
-  (refusal.status === "unreachable" ||
-    [408, 409, 429].includes(Number(refusal.status)) ||
-    Number(refusal.status) >= 500) &&
-  !isTooLong(refusal) &&
-  !isUnparsable(refusal)
-/** At the start, a server that is loading is waited for, and one that is not there is not. */
-const isBusy = (refusal: Refusal): boolean => refusal.status !== "unreachable" && isPassing(refusal)
-
 const decodeModels = Schema.decodeUnknownOption(
   Schema.fromJsonString(
     Schema.Struct({
@@ -87,64 +76,6 @@ const decodeModels = Schema.decodeUnknownOption(
     }),
   ),
 )
-
-/** The history with the model's broken tool calls spelt so that an engine can render them. Their text is kept. */
-const mended = (messages: ReadonlyArray<Message>): Array<Message> =>
-  messages.map((message) => {
-    if (message.role !== "assistant" || message.tool_calls === undefined) return message
-    const tool_calls = message.tool_calls.map((call) => {
-      const { name, arguments: given } = call.function
-      const isWhole = Predicate.isObject(parseJson(given))
-      const legalName = name.replaceAll(/[^\w-]/g, "_").slice(0, 64) || "_"
-      return {
-        ...call,
-        function: { name: legalName, arguments: isWhole ? given : JSON.stringify({ unparsed: given }) },
-      }
-    })
-    return { ...message, tool_calls }
-  })
-
-/** The same conversation with all that the model wrote, or brought about, swapped for plain words. */
-const blanked = (messages: ReadonlyArray<Message>): Array<Message> => {
-  const opening = messages.findIndex(({ role }) => role === "assistant")
-  return messages.flatMap((message, index): Array<Message> => {
-    if (opening < 0 || index < opening) return [message]
-    if (message.role === "tool" && messages[index - 1]?.role === "tool") return []
-    if (message.role !== "assistant") return [{ ...message, content: "ok" }]
-    const [call] = message.tool_calls ?? []
-    const calls = call && { tool_calls: [{ ...call, function: { name: "tool", arguments: "{}" } }] }
-    return [{ role: "assistant", content: "ok", ...calls }]
-  })
-}
-
-export const parserFix =
-  "Start vLLM with --enable-auto-tool-choice and --tool-call-parser, or SGLang with --tool-call-parser. Rollouts with ids, and harnesses whose syntax is not native, need neither."
-
-const fixFor = ({ status, text }: Refusal): string => {
-  if (status === "unreachable" || status === "timeout") return "Start the server, or correct the URL."
-  if (status === 401 || status === 403) return `Put a valid key in the environment variable ${policyKeyVariable}.`
-  if (status === "no_tokens") return "Training needs an engine that honours return_token_ids, such as vLLM or SGLang."
-  if (status === "no_parser") return parserFix
-  if (status === "garbled" || Number(status) < 400) return "Give the URL of an OpenAI-compatible API."
-  if (status === 404 || status === 405) return "Check the URL's path, and name a model that it serves with --model."
-  if (lengthError.test(text)) return "Lower --max-tokens, or serve the model with a longer context."
-  return status === 429 || Number(status) >= 500 ? "See the server's log." : "Check --model and the sampling flags."
-}
-
-const nameOf = ({ url, root }: Endpoint): string => url.origin + root
-
-const flaws: Readonly<Record<string, string>> = { no_tokens: "cannot be trained", no_parser: "cannot call tools" }
-
-const describe = (endpoint: Endpoint, { status, text }: Refusal): string => {
-  const secrets = [endpoint.key, endpoint.url.password, endpoint.url.search.slice(1)]
-  const safe = secrets.reduce<string>((rest, secret) => (secret ? rest.replaceAll(secret, "[hidden]") : rest), text)
-  const said = safe.slice(0, 500).replaceAll(/[\s\p{Cc}]+/gu, " ")
-  const what = typeof status === "number" ? `answered ${status}` : (flaws[status] ?? "gave no reply")
-  return `The policy at ${nameOf(endpoint)} ${what}: ${said.trim()}`
-}
-
-const unusable = (endpoint: Endpoint, refusal: Refusal, hint = ""): InputError =>
-  new InputError({ message: `${describe(endpoint, refusal)}\n${fixFor(refusal)}${hint}` })
 
 const retrying = <A>(
   { retryDelayMs }: Endpoint,
@@ -216,7 +147,10 @@ export const greeting: Question = { messages: [{ role: "user", content: "Reply w
 const callerOf = (endpoint: Endpoint, complete: Complete): Caller => ({
   act: (question) => act(endpoint, complete, question),
   tryOut: (question) =>
-    Effect.mapError(retrying(endpoint, isBusy, complete(question)), (refusal) => unusable(endpoint, refusal)),
+    Effect.suspend(() => complete((!question.prompt_ids && endpoint.parser.suspect) || question)).pipe(
+      (asked) => retrying(endpoint, isBusy, asked),
+      Effect.mapError((refusal) => unusable(endpoint, refusal)),
+    ),
 })
 
 /** A length error shows that the model is there, unless a limit on the reply has left room for no prompt at all. */

@@ -239,19 +239,22 @@ describe("an engine's tool-call parser", () => {
   const xml = "<tool_call>\n<function=bash>\n<parameter=command>\nls -l\n</parameter>\n</function>\n</tool_call>"
   const parsed = said({ content: null, tool_calls: [{ function: { name: "bash", arguments: "{}" } }] })
 
-  test.each([hermes, `Let me look.\n${xml}`])(
-    "that is off gives no score, until it is turned on: %j",
-    async (content) => {
-      let answer = said({ content })
-      const policy = await connect((await engine(() => answer)).url)
-      expect(await Effect.runPromise(Effect.flip(policy.act(offer)))).toMatchObject({ end: "policy_unreachable" })
-      expect((await Effect.runPromise(Effect.flip(policy.check))).message).toMatch(/as text[^]*--tool-call-parser/)
-      answer = parsed
-      await Effect.runPromise(policy.check)
-      answer = said({ content })
-      expect((await Effect.runPromise(policy.act(offer))).reply.content).toBe(content)
-    },
-  )
+  test.each([
+    hermes,
+    '<tool_call>{"arguments": {"command": "\\u00e9"}, "name": "bash"}</tool_call>',
+    `Let me look.\n${xml}`,
+  ])("that is off gives no score, until it is turned on: %j", async (content) => {
+    let answer = said({ content })
+    const policy = await connect((await engine(() => answer)).url)
+    expect(await Effect.runPromise(Effect.flip(policy.act(offer)))).toMatchObject({ end: "policy_unreachable" })
+    expect((await Effect.runPromise(Effect.flip(policy.check))).message).toMatch(/as text[^]*--tool-call-parser/)
+    const greeted = policy.under({}, {}).tryOut(observe())
+    expect((await Effect.runPromise(Effect.flip(greeted))).message).toMatch(/--tool-call-parser/)
+    answer = parsed
+    await Effect.runPromise(policy.check)
+    answer = said({ content })
+    expect((await Effect.runPromise(policy.act(offer))).reply.content).toBe(content)
+  })
 
   test.each([
     hermes.replace("bash", "shell"),

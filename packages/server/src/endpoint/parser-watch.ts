@@ -5,19 +5,16 @@ import { parseJson, type Tool } from "#protocol"
 import type { Question, Sampled } from "./completion.ts"
 import type { Refusal } from "./http.ts"
 
-const squeezed = (text: string): string => text.replaceAll(/\s/g, "")
-
 /** Only calls with no flaw count, since a parser that is on hands back any others as text too. */
-const holdsWholeCalls = (text: string, tools: ReadonlyArray<Tool>): boolean =>
-  [syntaxes.hermes, syntaxes.xml].some(({ parse, write }) => {
-    const { calls } = parse(text, tools)
-    const written = calls.map(({ name, arguments: json }) => {
-      const given = parseJson(json)
-      const isOffered = tools.some((tool) => tool.function.name === name)
-      return isOffered && Predicate.isObject(given) ? squeezed(write(name, given, tools)) : undefined
-    })
-    return calls.length > 0 && written.every((call) => call !== undefined && squeezed(text).includes(call))
-  })
+const holdsWholeCalls = (text: string, tools: ReadonlyArray<Tool>): boolean => {
+  const isOffered = (name: unknown): boolean => tools.some((tool) => tool.function.name === name)
+  const [, ...bodies] = text.split("<tool_call>")
+  const inJson = bodies
+    .map((body) => parseJson(body.split("</tool_call>", 1)[0]!))
+    .map((call) => Predicate.isObject(call) && isOffered(call.name) && Predicate.isObject(call.arguments))
+  const inXml = syntaxes.xml.parse(text, tools).calls.map(({ name, flaw }) => isOffered(name) && flaw === undefined)
+  return [inJson, inXml].some((calls) => calls.length > 0 && calls.every(Boolean))
+}
 
 export class ParserWatch {
   /** The latest question that was answered with calls as text. */

@@ -1,0 +1,57 @@
+/** What an engine's refusal means, and how it is worded for the user. */
+import { InputError } from "#protocol"
+import type { Endpoint, Refusal } from "./http.ts"
+
+export const policyKeyVariable = "TACKROOM_POLICY_KEY"
+
+/**
+ * How vLLM, SGLang, llama.cpp and OpenAI say that a request does not fit.
+ * llama.cpp's "Context size has been exceeded" is left out: other requests can fill its shared cache.
+ */
+const lengthError =
+  /context[ _](length|window)|(available|max) context size|maximum model length|maximum allowed (input )?length|(prompt|input)( \(\d+ tokens\))? is too long|max_tokens must be at least 1, got/i
+/** How engines say that they could not parse what the model has just written. */
+const outputError =
+  /failed to parse (input at pos|tool call)|error parsing tool call|output that does not match the expected|tool_use_failed|unexpected tokens remaining in message header|is out of vocabulary/i
+
+export const mayBeContent = ({ status }: Refusal): boolean => [400, 413, 422, 500].includes(Number(status))
+export const isTooLong = (refusal: Refusal): boolean =>
+  refusal.status === "oversized" || (mayBeContent(refusal) && lengthError.test(refusal.text))
+export const isUnparsable = (refusal: Refusal): boolean => mayBeContent(refusal) && outputError.test(refusal.text)
+export const isPassing = (refusal: Refusal): boolean =>
+  (refusal.status === "unreachable" ||
+    [408, 409, 429].includes(Number(refusal.status)) ||
+    Number(refusal.status) >= 500) &&
+  !isTooLong(refusal) &&
+  !isUnparsable(refusal)
+/** At the start, a server that is loading is waited for, and one that is not there is not. */
+export const isBusy = (refusal: Refusal): boolean => refusal.status !== "unreachable" && isPassing(refusal)
+
+export const parserFix =
+  "Start vLLM with --enable-auto-tool-choice and --tool-call-parser, or SGLang with --tool-call-parser. Rollouts with ids, and harnesses whose syntax is not native, need neither."
+
+const fixFor = ({ status, text }: Refusal): string => {
+  if (status === "unreachable" || status === "timeout") return "Start the server, or correct the URL."
+  if (status === 401 || status === 403) return `Put a valid key in the environment variable ${policyKeyVariable}.`
+  if (status === "no_tokens") return "Training needs an engine that honours return_token_ids, such as vLLM or SGLang."
+  if (status === "no_parser") return parserFix
+  if (status === "garbled" || Number(status) < 400) return "Give the URL of an OpenAI-compatible API."
+  if (status === 404 || status === 405) return "Check the URL's path, and name a model that it serves with --model."
+  if (lengthError.test(text)) return "Lower --max-tokens, or serve the model with a longer context."
+  return status === 429 || Number(status) >= 500 ? "See the server's log." : "Check --model and the sampling flags."
+}
+
+export const nameOf = ({ url, root }: Endpoint): string => url.origin + root
+
+const flaws: Readonly<Record<string, string>> = { no_tokens: "cannot be trained", no_parser: "cannot call tools" }
+
+export const describe = (endpoint: Endpoint, { status, text }: Refusal): string => {
+  const secrets = [endpoint.key, endpoint.url.password, endpoint.url.search.slice(1)]
+  const safe = secrets.reduce<string>((rest, secret) => (secret ? rest.replaceAll(secret, "[hidden]") : rest), text)
+  const said = safe.slice(0, 500).replaceAll(/[\s\p{Cc}]+/gu, " ")
+  const what = typeof status === "number" ? `answered ${status}` : (flaws[status] ?? "gave no reply")
+  return `The policy at ${nameOf(endpoint)} ${what}: ${said.trim()}`
+}
+
+export const unusable = (endpoint: Endpoint, refusal: Refusal, hint = ""): InputError =>
+  new InputError({ message: `${describe(endpoint, refusal)}\n${fixFor(refusal)}${hint}` })
