@@ -51,6 +51,12 @@ export const replayCommand = Command.make(
     if (out !== undefined && existsSync(join(out, "manifest.json")))
       return yield* new InputError({ message: `${out} holds a run already. Give --out a new folder.` })
     const { origin, name } = manifest.suite
+    // A run folder may be someone else's, so it opens none of this host's variables by itself.
+    const withheld = origin?.pass_env?.filter((variable) => !given.passEnv.includes(variable)) ?? []
+    if (withheld.length > 0 && given.tasks === undefined) {
+      const flags = withheld.map((variable) => `--pass-env ${variable}`).join(" ")
+      return yield* new InputError({ message: `The run's tasks were given ${flags}. Give that again to allow it.` })
+    }
     const world = yield* loadWorld({
       ...given,
       space: given.space ?? manifest.space.name,
@@ -58,7 +64,6 @@ export const replayCommand = Command.make(
       backend: given.backend ?? manifest.backends.join(),
       tokenizer: given.tokenizer ?? manifest.tokenizer,
       testFraction: given.testFraction ?? origin?.test_fraction,
-      passEnv: given.passEnv.length > 0 ? given.passEnv : origin?.pass_env,
       rewardKeys: given.rewardKeys.length > 0 ? given.rewardKeys : origin?.reward_keys,
       defaultNetwork: given.defaultNetwork ?? origin?.default_network,
       looking: true,
