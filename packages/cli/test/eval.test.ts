@@ -17,6 +17,7 @@ const start = (...words) => {
 }
 const tackroom = (...words) => start(...words).ended
 const small = ["--space", "paper", "--backend", "memory", "--limit", "3"]
+const portable = { ...greeting, "task.toml": "metadata.portable = true" }
 const episodesIn = (dir) =>
   readFileSync(join(dir, "episodes.jsonl"), "utf8")
     .trim()
@@ -74,7 +75,6 @@ test("report refuses a folder that is no run", async () => {
 })
 
 test("replay finds the run's own tasks and their division, and writes only to a new folder", async () => {
-  const portable = { ...greeting, "task.toml": "metadata.portable = true" }
   const tasks = folderOf(Object.assign({}, ...["a", "b", "c", "d"].map((id) => under(id, portable))))
   const [dir, regraded] = [scratch(), scratch()]
   const flags = ["--tasks", tasks, "--test-fraction", "0.5", "--backend", "memory", "--harness", "base"]
@@ -97,4 +97,34 @@ test("a count's default is in the help, and its range in the refusal", async () 
   const [help, refused] = await Promise.all([tackroom("eval", "--help"), tackroom("space", "sample", "--count", "0")])
   expect(help.out).toMatch(/--max-steps .*default: 200/)
   expect(refused.error).toContain("Expected: a whole number from 1 to 100000")
+})
+
+test("an eval in which nothing is graded reports why, and fails", async () => {
+  const tasks = folderOf(under("broken", { ...portable, "tests/test.sh": "#!/bin/bash\nexit 3\n" }))
+  const flags = ["--policy", "noop", "--tasks", tasks, "--harness", "base", "--out", scratch()]
+  const { code, out, error } = await tackroom("eval", ...flags)
+  expect([code, out, error]).toEqual([
+    1,
+    expect.stringMatching(/grader_failed/),
+    expect.stringMatching(/No episode got/),
+  ])
+})
+
+test("replay passes no variable of the host's unless it is told to", async () => {
+  const dir = scratch()
+  await tackroom(
+    "eval",
+    "--policy",
+    "noop",
+    "--tasks",
+    folderOf(under("hello", portable)),
+    "--harness",
+    "base",
+    "--pass-env",
+    "HOME",
+    "--out",
+    dir,
+  )
+  expect(await tackroom("replay", dir)).toMatchObject({ code: 1, error: expect.stringMatching(/--pass-env HOME/) })
+  expect((await tackroom("replay", dir, "--pass-env", "HOME")).code).toBe(0)
 })

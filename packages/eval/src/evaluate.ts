@@ -73,16 +73,13 @@ export const evaluate = Effect.fnUntraced(function* (options: EvaluateOptions): 
     // Some combinations show that they are invalid only at the reset, such as a task too long for the window.
     const invalid: Array<Plan["invalid"][number]> = [...plan.invalid]
     let streak = 0
-    let isAnyGraded = progress.done > 0
-    let lastNull: string | undefined
     const account = Effect.fnUntraced(function* (slot: Slot) {
       const { kind, why } = yield* play(slot, policy)
       progress.done++
       if (kind === "null") progress.nulls++
       onProgress?.({ ...progress })
       if (kind === "invalid") invalid.push({ harness: slot.harness.id, reason: why, tasks: [slot.task] })
-      if (kind === "graded") [streak, isAnyGraded] = [0, true]
-      if (kind === "null") lastNull = why
+      if (kind === "graded") streak = 0
       // An episode that is null once more does not count, or a few broken ones would keep a run from ending.
       if (kind === "null" && !earlier.has(slotKey(slot)) && ++streak >= nullStreakLimit) {
         yield* stopped(`${streak} episodes in a row got no reward. The last: ${why}`)
@@ -93,7 +90,6 @@ export const evaluate = Effect.fnUntraced(function* (options: EvaluateOptions): 
       Effect.provide(engineLayer({ world, recorder, capacity: concurrency, maxSteps })),
     )
     if (invalid.length > plan.invalid.length) yield* replacePlan({ ...plan, invalid })
-    if (!isAnyGraded && lastNull) yield* stopped(`No episode got a reward. The last: ${lastNull}`)
   }).pipe(Effect.scoped)
 
   return yield* readReport([out])

@@ -93,11 +93,6 @@ test("a fault that makes every episode null stops the run early", async () => {
   expect(await stored()).toHaveLength(16)
 })
 
-test("a short run in which nothing is graded fails", async () => {
-  const { fault } = await setUp(toys(2))
-  expect(await fault({ harness: "base", policy: flaky(() => true) })).toMatch(/No episode got a reward.*no tools here/)
-})
-
 test("a task that cannot start is null under each harness, and stops no other, also on a resume", async () => {
   const broken = { ...toyTask("broken"), open: () => Effect.fail(new TaskError({ message: "no files" })) }
   const { run, stored } = await setUp([toyTask(), broken])

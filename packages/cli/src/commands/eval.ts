@@ -2,7 +2,7 @@ import { Effect } from "effect"
 import { Command, Flag } from "effect/cli"
 import { evaluate } from "#eval"
 import { parseLevels } from "#harness-space"
-import { limits } from "#protocol"
+import { InputError, limits } from "#protocol"
 import { engineDefaults } from "#server"
 import { countFlag, jsonFlag, optional, optionalFlag, worldFlags } from "../flags.ts"
 import { endpointFlags, loadPolicy, policyFlag } from "../policy.ts"
@@ -49,5 +49,7 @@ export const evalCommand = Command.make(
       ),
     )
     yield* printReport(report, flags.json)
+    if (![report.base, ...Object.values(report.splits)].some((summary) => summary?.graded))
+      yield* new InputError({ message: "No episode got a reward. Once the cause is fixed, the same command resumes." })
   }, Effect.scoped),
 ).pipe(Command.withDescription("Run a policy on the test tasks under the train and held-out harnesses"))
