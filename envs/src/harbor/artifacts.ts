@@ -2,10 +2,10 @@
 import { randomUUID } from "node:crypto"
 import { posix } from "node:path"
 import { Effect } from "effect"
-import { type SandboxError, type Shell, shellQuote } from "#sandbox"
+import { type SandboxError, type Shell, shellQuote, shellWords } from "#sandbox"
 import { type NoVerdict, noVerdict } from "../blame.ts"
 import type { Artifact } from "./blueprint.ts"
-import { mustRun, words } from "./setup.ts"
+import { mustRun } from "./setup.ts"
 
 export const parcelFolder = "/.parcels"
 const maxBytes = 64 * 2 ** 20
@@ -26,7 +26,7 @@ export const pack = Effect.fnUntraced(function* (
   const options = [...exclude.map((pattern) => `--exclude=${pattern}`), "-C", posix.dirname(path)]
   // tar gives 1 for a file that changed as it was read.
   const command = `[[ -e ${shellQuote(path)} ]] || exit 0
-tar -cf ${file} ${words([...options, `./${posix.basename(path)}`])}; (($? < 2)) && echo packed`
+tar -cf ${file} ${shellWords([...options, `./${posix.basename(path)}`])}; (($? < 2)) && echo packed`
   if (!(yield* mustRun(shell, `Packing ${path}`, command)).includes("packed")) return []
   const archive = yield* Effect.catchTag(shell.read(file, maxBytes), "FileError", ({ message }) =>
     noVerdict({ message: `The artifact ${path} cannot be carried over: ${message}` }),

@@ -1,10 +1,10 @@
 /** Undoes files that take over a test run: Python's and pytest's hooks, and links into the grader's folders. */
 import { posix } from "node:path"
 import { Effect } from "effect"
-import { type SandboxError, type Shell, shellQuote } from "#sandbox"
+import { type SandboxError, type Shell, shellQuote, shellWords } from "#sandbox"
 import { type NoVerdict, noVerdict } from "../blame.ts"
 import { rewardsFolder, testsFolder } from "./blueprint.ts"
-import { mustRun, words } from "./setup.ts"
+import { mustRun } from "./setup.ts"
 
 export const hookNames = [
   "conftest.py",
@@ -69,7 +69,7 @@ export const undoPlanted = Effect.fnUntraced(function* (
     .map(([path]) => path)
   if (changed.length === 0) return []
   const unlock = changed.map((path) => `chmod u+w ${shellQuote(posix.dirname(path))}`).join("\n")
-  yield* mustRun(shell, "The removal of planted files", `${unlock}\nrm -f -- ${words(changed)}`)
+  yield* mustRun(shell, "The removal of planted files", `${unlock}\nrm -f -- ${shellWords(changed)}`)
   const originals = changed.flatMap((path) => {
     const content = untouched.get(path)
     return content ? { path, content } : []

@@ -1,15 +1,13 @@
 /** Makes a sandbox ready for a step: its folders, its image's entry point, the step's files and the health checks. */
 import { DockerfileParser, Entrypoint } from "dockerfile-ast"
 import { Clock, Effect, Option, Schema } from "effect"
-import { type Sandbox, type SandboxError, type SandboxSpec, type Shell, shellQuote } from "#sandbox"
+import { type Sandbox, type SandboxError, type SandboxSpec, type Shell, shellWords } from "#sandbox"
 import { lastLine, NoVerdict, noVerdict } from "../blame.ts"
 import type { StepPlan, System } from "./blueprint.ts"
 import type { Healthcheck } from "./config.ts"
 import { emptyFoldersOf, type Listing, readPart, readText, type TaskFile } from "./files.ts"
 
 export type Setup = (sandbox: Sandbox) => Effect.Effect<void, NoVerdict | SandboxError>
-
-export const words = (texts: ReadonlyArray<string>): string => texts.map(shellQuote).join(" ")
 
 /** Runs a command that has to work. `what` names it in the failure. */
 export const mustRun = (
@@ -58,12 +56,12 @@ export const entrypointOf = (dockerfile: string): ReadonlyArray<string> => {
 
 /** Harbor hands the entry point a command that sleeps. Ours first says so, which is awaited for up to 5 s. */
 const startCommand = (entrypoint: ReadonlyArray<string>): string => `started=/tmp/.started-$RANDOM
-${words(entrypoint)} sh -c ": > $started; sleep infinity" < /dev/null > /dev/null 2>&1 &
+${shellWords(entrypoint)} sh -c ": > $started; sleep infinity" < /dev/null > /dev/null 2>&1 &
 for ((tries = 0; tries < 250; tries++)); do [[ ! -e $started ]] && kill -0 $! 2> /dev/null && sleep 0.02 || break; done
 rm -f $started`
 
 const makeFolders = (sandbox: Sandbox, folders: ReadonlyArray<string>) =>
-  folders.length === 0 ? Effect.void : mustRun(sandbox, "mkdir", `mkdir -p -- ${words(folders)}`)
+  folders.length === 0 ? Effect.void : mustRun(sandbox, "mkdir", `mkdir -p -- ${shellWords(folders)}`)
 
 export interface OpenedSystem {
   readonly spec: SandboxSpec
@@ -81,7 +79,7 @@ export const openSystem = async (
   const start = Effect.fnUntraced(function* (sandbox: Sandbox) {
     yield* Effect.catchTag(makeFolders(sandbox, shared), "NoVerdict", () =>
       Effect.flatMap(sandbox.inspect(asRoot(spec)), (root) =>
-        mustRun(root, "mkdir", `mkdir -p ${words(shared)} && chmod 777 ${words(shared)}`),
+        mustRun(root, "mkdir", `mkdir -p ${shellWords(shared)} && chmod 777 ${shellWords(shared)}`),
       ).pipe(Effect.scoped),
     )
     if (copied) yield* makeFolders(sandbox, emptyFoldersOf(listing, folder))

@@ -1,5 +1,5 @@
 /** The world as the search has grown it: the space's own levels, and those that the editor wrote. */
-import { Effect, References, Result } from "effect"
+import { Effect, Result } from "effect"
 import { checkSpace } from "#eval"
 import { extendCatalog, type HarnessCatalog } from "#harness"
 import { resolveSpace, type Space } from "#harness-space"
@@ -66,8 +66,7 @@ export class Nursery {
       const { findings } = yield* checkSpace(
         { ...world, catalog: grown, space: pair, suite: { ...world.suite, train, test: train } },
         { count: 2, seed: 0 },
-        // The check ends episodes early on purpose, which the engine would warn of.
-      ).pipe(Effect.provideService(References.MinimumLogLevel, "Error"))
+      )
       if (findings[0]) return findings[0].message
       if (original.membership({ ...parent, [factor]: name }).heldOut) return "the harness would be a held-out one"
       const { harness, contents } = yield* Effect.fromResult(spaceOf(world, grown, original.base.levels))

@@ -7,7 +7,7 @@ import { BACKEND_NAMES, examineBackend } from "../doctor/backends.ts"
 import { engineFindings } from "../doctor/engine.ts"
 import type { Finding } from "../doctor/finding.ts"
 import { openFiles } from "../doctor/host.ts"
-import { jsonFlag, optional } from "../flags.ts"
+import { jsonFlag, optional, switchFlag } from "../flags.ts"
 import { print, printJson, table } from "../output.ts"
 
 /** A kubeconfig may name anyone's cluster, so `auto` has it only along with a namespace. */
@@ -39,9 +39,9 @@ export const doctorCommand = Command.make(
       ),
       Flag.withDefault("auto"),
     ),
-    check: Flag.Boolean("check").pipe(
-      Flag.withDescription("Also run the conformance suite on each backend that works, and exit with 1 if one fails"),
-      Flag.withDefault(false),
+    check: switchFlag(
+      "check",
+      "Also run the conformance suite on each backend that works, and exit with 1 if one fails",
     ),
     policy: optional(
       Flag.String("policy"),

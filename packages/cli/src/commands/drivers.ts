@@ -1,10 +1,10 @@
 import { Effect, Result } from "effect"
-import { Argument, Command, Flag } from "effect/cli"
+import { Argument, Command } from "effect/cli"
 import { diffProfiles, type Profile, type ProfileDiff, profileOf } from "#eval"
 import { type Adapter, adapters, defaultTokenizer, install, installFolder, isAdapter, isInstalled } from "#harness"
 import type { Space } from "#harness-space"
 import { InputError } from "#protocol"
-import { backendFlag, jsonFlag, spaceFlag } from "../flags.ts"
+import { backendFlag, jsonFlag, spaceFlag, switchFlag } from "../flags.ts"
 import { print, printJson, table, warn } from "../output.ts"
 import { loadSpace, loadWorld } from "../world.ts"
 
@@ -144,7 +144,7 @@ const diffCommand = Command.make(
     ...shared,
     before: Argument.String("A").pipe(Argument.withDescription("An installed driver, as NAME or NAME@VERSION")),
     after: Argument.String("B").pipe(Argument.withDescription("The one to compare it with")),
-    full: Flag.Boolean("full").pipe(Flag.withDescription("Print every changed line"), Flag.withDefault(false)),
+    full: switchFlag("full", "Print every changed line"),
   },
   Effect.fnUntraced(function* ({ before, after, ...flags }) {
     const world = yield* openWorld(flags)

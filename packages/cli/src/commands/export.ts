@@ -1,7 +1,7 @@
 import { Effect } from "effect"
 import { Argument, Command, Flag } from "effect/cli"
 import { exportFormats, exportRun } from "#eval"
-import { jsonFlag, optionalFlag } from "../flags.ts"
+import { jsonFlag, optionalFlag, switchFlag } from "../flags.ts"
 import { print, printJson } from "../output.ts"
 
 const itemNames = { atif: "trajectories", chat: "conversations", parquet: "rows" }
@@ -27,10 +27,7 @@ export const exportCommand = Command.make(
       Flag.withDescription("Leave out episodes that scored less. For chat it is 1 unless given"),
       optionalFlag,
     ),
-    normalize: Flag.Boolean("normalize").pipe(
-      Flag.withDescription("For parquet: divide each advantage by its group's standard deviation"),
-      Flag.withDefault(false),
-    ),
+    normalize: switchFlag("normalize", "For parquet: divide each advantage by its group's standard deviation"),
     json: jsonFlag,
   },
   Effect.fnUntraced(function* ({ dir, json, ...options }) {

@@ -1,7 +1,7 @@
 /** JSON-RPC with a stdio MCP server that runs in a sandbox. Only `Sandbox.run` is used, so any backend with processes will do. */
 import { Effect, Option, Schema } from "effect"
 import type { McpServer } from "#envs"
-import { type Sandbox, type SandboxError, shellQuote } from "#sandbox"
+import { type Sandbox, type SandboxError, shellWords } from "#sandbox"
 import { asset } from "../text.ts"
 
 /** `message` is fit for the model. `output` is the last that the server printed, and is for the task's author. */
@@ -43,7 +43,7 @@ export const connect = ({ command, args, env = {} }: McpServer, sandbox: Sandbox
   let requests = 0
 
   const exchange = Effect.fnUntraced(function* (outgoing: string, deadline: number) {
-    const start = pid === "" ? `set -- ${words.map(shellQuote).join(" ")}` : ""
+    const start = pid === "" ? `set -- ${shellWords(words)}` : ""
     const result = yield* sandbox.run(`pid=${pid} most=${longestAnswer}\n${start}\n${script}`, {
       fresh: true,
       stdin: outgoing,

@@ -1,8 +1,6 @@
 /** What root does in a container before an agent or a grader works there. Pure. */
 import { posix } from "node:path"
-import { shellQuote } from "../shell/scripts.ts"
-
-export const words = (list: ReadonlyArray<string>): string => list.map(shellQuote).join(" ")
+import { shellWords } from "../shell/scripts.ts"
 
 /** `/a/b/c` gives `/a` and `/a/b`. */
 export const foldersAbove = (path: string): Array<string> => {
@@ -12,16 +10,16 @@ export const foldersAbove = (path: string): Array<string> => {
 
 /** Removes `old` and `fresh`, then makes `fresh` again, empty and open to every user. */
 export const resetFoldersScript = (old: ReadonlyArray<string>, fresh: ReadonlyArray<string>): string => `set -e
-for path in ${words([...old, ...fresh].flatMap(foldersAbove))}; do [[ -d $path ]] || command -p rm -f -- "$path"; done
-command -p rm -rf -- ${words([...old, ...fresh])}
-for path in ${words(fresh)}; do command -p mkdir -p -m 777 -- "$path"; done`
+for path in ${shellWords([...old, ...fresh].flatMap(foldersAbove))}; do [[ -d $path ]] || command -p rm -f -- "$path"; done
+command -p rm -rf -- ${shellWords([...old, ...fresh])}
+for path in ${shellWords(fresh)}; do command -p mkdir -p -m 777 -- "$path"; done`
 
 /** Lets the user of process 1 write these files, and gives it whichever of their folders are missing. */
 export const handOverScript = (workdir: string, files: ReadonlyArray<string>): string => {
   const folders = new Set([...foldersAbove(workdir), workdir, ...files.flatMap(foldersAbove)])
   return `set -e; user=$(stat -c %u:%g /proc/1)
-for path in ${words([...folders])}; do [[ -d $path ]] || { mkdir -- "$path"; chown "$user" -- "$path"; }; done
-for path in ${words(files)}; do : >"$path"; chown "$user" -- "$path"; done`
+for path in ${shellWords([...folders])}; do [[ -d $path ]] || { mkdir -- "$path"; chown "$user" -- "$path"; }; done
+for path in ${shellWords(files)}; do : >"$path"; chown "$user" -- "$path"; done`
 }
 
 /**
@@ -31,9 +29,9 @@ for path in ${words(files)}; do : >"$path"; chown "$user" -- "$path"; done`
 export const surveyScript = (root: string, parents: ReadonlyArray<string>, folders: ReadonlyArray<string>): string => `
 shopt -s dotglob nullglob
 plain() { cd -P -- "${root}$1" 2>/dev/null && [[ $PWD == "${root}$1" ]]; }
-for parent in '' ${words(parents)}; do
+for parent in '' ${shellWords(parents)}; do
   plain "$parent" || continue
   for name in *; do [[ ! -L $name && (-d $name || -f $name) ]] && printf '%s/%s\\0' "$parent" "$name"; done
 done
-for path in ${words(folders)}; do plain "$path" && printf '%s\\0' "$path"; done
+for path in ${shellWords(folders)}; do plain "$path" && printf '%s\\0' "$path"; done
 true`

@@ -1,7 +1,7 @@
 /** What root does in a pod's containers. Pure. */
 import { BASH } from "../docker/bash.ts"
-import { foldersAbove, words } from "../docker/scripts.ts"
-import { shellQuote } from "../shell/scripts.ts"
+import { foldersAbove } from "../docker/scripts.ts"
+import { shellQuote, shellWords } from "../shell/scripts.ts"
 
 /** A volume through which the agent's container passes files to a grader's. */
 export const HANDOVER = "/dev/handover"
@@ -42,7 +42,7 @@ const isRoot = (user: string): boolean => /^(0|root)(:(0|root))?$/.test(user)
 export const seedScript = (folders: ReadonlyArray<string>, user: string): string => `set -e
 ${resolveUser(user)}
 index=0
-for path in ${words(folders)}; do
+for path in ${shellWords(folders)}; do
   copy=${SEED}/$((index++))
   if [[ -d $path ]]; then cp -a -- "$path/." "$copy"; else chown "$uid:$gid" "$copy"; chmod 755 "$copy"; fi
 done`
@@ -57,15 +57,15 @@ export const ownUserScript = (uid: string, workdir: string): string => `[[ $(</e
 
 /** A link above a private folder could lead into one that the agent's container shares. */
 export const unlinkAboveScript = (folders: ReadonlyArray<string>): string =>
-  `for path in ${words(folders.flatMap(foldersAbove))}; do [[ ! -L $path ]] || command -p rm -- "$path" || exit; done`
+  `for path in ${shellWords(folders.flatMap(foldersAbove))}; do [[ ! -L $path ]] || command -p rm -- "$path" || exit; done`
 
 /** Lets the user write these files. Undefined for root, who can. */
 export const allowWritingScript = (user: string, files: ReadonlyArray<string>): string | undefined =>
   isRoot(user) || files.length === 0
     ? undefined
     : `set -e; ${resolveUser(user)}
-for path in ${words([...new Set(files.flatMap(foldersAbove))])}; do [[ -d $path ]] || install -d -o "$uid" -g "$gid" -- "$path"; done
-for path in ${words(files)}; do : >"$path"; chown "$uid:$gid" -- "$path"; done`
+for path in ${shellWords([...new Set(files.flatMap(foldersAbove))])}; do [[ -d $path ]] || install -d -o "$uid" -g "$gid" -- "$path"; done
+for path in ${shellWords(files)}; do : >"$path"; chown "$uid:$gid" -- "$path"; done`
 
 /** Runs the next script on standard input as the user. When that ends, so does everything that it left. */
 export const superviseScript = (user: string, ulimit: string): string => {
@@ -76,7 +76,7 @@ fi
 set -- setpriv --reuid "$uid" --regid "$gid" --groups "\${groups// /,}"`
   return `set +e --; unset \${!KUBERNETES_@}
 ${isRoot(user) ? "" : demote}
-SANDBOX_ULIMIT=${shellQuote(ulimit)} "$@" ${words(BASH)} warm
+SANDBOX_ULIMIT=${shellQuote(ulimit)} "$@" ${shellWords(BASH)} warm
 exec 2>/dev/null
 kill -KILL -1`
 }
@@ -90,7 +90,7 @@ const PER_CONTAINER = ["/dev", "/proc", "/sys", "/etc/hostname", "/etc/hosts", "
 const ARCHIVE = `${HANDOVER}/changes.tar`
 
 const excluding = (paths: ReadonlyArray<string>): string =>
-  `--anchored --no-wildcards ${words([...PER_CONTAINER, ...paths].map((path) => `--exclude=.${path}`))}`
+  `--anchored --no-wildcards ${shellWords([...PER_CONTAINER, ...paths].map((path) => `--exclude=.${path}`))}`
 
 /**
  * An incremental archive holds the files that changed since the start, and every folder's listing, so that unpacking it

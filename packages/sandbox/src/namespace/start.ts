@@ -7,7 +7,7 @@ import * as fs from "node:fs"
 import { Socket } from "node:net"
 import { join } from "node:path"
 import { text } from "node:stream/consumers"
-import { shellQuote } from "../shell/scripts.ts"
+import { shellQuote, shellWords } from "../shell/scripts.ts"
 import { filesOf, sandboxOwner } from "./layout.ts"
 import { liveRoot } from "./live-root.ts"
 import { mendRoot } from "./mend.ts"
@@ -58,7 +58,7 @@ const mountImage = (launch: Launch, layer: string): string => {
 const staging = ({ staged }: Launch): Array<string> => {
   const owner = sandboxOwner()
   if (!owner || staged.length === 0) return []
-  const mounts = staged.map((paths) => `mount -n --rbind ${paths.map(shellQuote).join(" ")}`)
+  const mounts = staged.map((paths) => `mount -n --rbind ${shellWords(paths)}`)
   const become = ["setpriv", `--reuid=${owner.uid}`, `--regid=${owner.gid}`, "--clear-groups"]
   return ["unshare", "-m", "sh", "-ec", [...mounts, 'exec "$@"'].join("\n"), "sh", ...become]
 }

@@ -6,6 +6,8 @@ import type { SandboxFile } from "../sandbox.ts"
 /** One bash word that stands for exactly this text. */
 export const shellQuote = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`
 
+export const shellWords = (texts: ReadonlyArray<string>): string => texts.map(shellQuote).join(" ")
+
 /** A command that prints exactly these bytes. */
 const emit = (content: string | Uint8Array, base64: string): string => {
   const bytes = Buffer.from(content)
@@ -71,4 +73,4 @@ case $__line in ${SHELLS_OWN}) ;; *) \\builtin declare -p "$__line" >&9 ;; esac;
 
 /** `names` are the variables that a new shell starts with, which the saved one may have unset. */
 export const restoreScript = (names: ReadonlyArray<string>, saved: string): string =>
-  `unset -v PATH ${names.map(shellQuote).join(" ")}\n${saved}`
+  `unset -v PATH ${shellWords(names)}\n${saved}`

@@ -1,6 +1,6 @@
 /** A tool that changes several files at once, in the patch format that Codex made common. */
 import { Effect, Result } from "effect"
-import { shellQuote } from "#sandbox"
+import { shellWords } from "#sandbox"
 import { failure } from "../../lens.ts"
 import { quoted } from "../../text.ts"
 import { runCommand } from "./commands.ts"
@@ -98,8 +98,7 @@ export const applyPatch = defineTool({
     }
     yield* bench.sandbox.write([...planned].flatMap(([path, content]) => (content === null ? [] : { path, content })))
     const deleted = [...planned.keys()].filter((path) => planned.get(path) === null)
-    const removal =
-      deleted.length > 0 && (yield* runCommand(`rm -- ${deleted.map(shellQuote).join(" ")}`, bench, { fresh: true }))
+    const removal = deleted.length > 0 && (yield* runCommand(`rm -- ${shellWords(deleted)}`, bench, { fresh: true }))
     return removal && removal.exitCode !== 0 ? removal : success(`Patched ${[...planned.keys()].join(", ")}`)
   }),
 })

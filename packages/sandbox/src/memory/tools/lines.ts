@@ -1,6 +1,6 @@
 /** `sort`, `uniq`, `cut` and `xargs`. Text is ordered by its bytes, as in the C locale. */
 import { byCode, type Io, linesOf, optionsOf, refuse, type Tool, unescape } from "./tool.ts"
-import { shellQuote } from "../../shell/scripts.ts"
+import { shellWords } from "../../shell/scripts.ts"
 
 const linesIn = async (io: Io, names: ReadonlyArray<string>, end = "\n"): Promise<Array<string>> =>
   (await io.inputs(names)).flatMap(({ text }) => linesOf(text, end))
@@ -138,7 +138,7 @@ export const xargs: Tool = async (args, io) => {
     const batch = items.slice(at, at + size).flat()
     const words =
       hole === undefined ? [...command, ...batch] : command.map((word) => word.split(hole).join(batch.join(" ")))
-    const result = await io.run(words.map(shellQuote).join(" "))
+    const result = await io.run(shellWords(words))
     io.out.push(result.stdout)
     if (result.exitCode === 127) return 127
     if (result.exitCode !== 0) exitCode = 123
