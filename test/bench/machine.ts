@@ -1,6 +1,7 @@
 /** The rows that need the whole machine, for minutes. */
 import { execFileSync } from "node:child_process"
 import { readdirSync, readFileSync } from "node:fs"
+import { cpus } from "node:os"
 import { setTimeout as sleep } from "node:timers/promises"
 import { inParallel, median } from "../../packages/cli/src/bench/job.ts"
 import { sessionOf } from "../../packages/cli/src/bench/players.ts"
@@ -33,12 +34,8 @@ const usage = () => ({
   kernel: megabytes("/proc/meminfo", "MemTotal") - freeMb() - megabytes("/proc/meminfo", "AnonPages"),
 })
 
-/** Processor time of each process, and of its children that have ended. */
-const busySeconds = () =>
-  sumOverProcesses((folder) => {
-    const ticks = readFileSync(`${folder}/stat`, "utf8").split(") ").at(-1).split(" ").slice(11, 15)
-    return ticks.reduce((sum, each) => sum + each / 100, 0)
-  })
+/** Of the whole machine, since no process is charged for one that dies with its namespace, nor for the kernel's cleaning. */
+const busySeconds = () => cpus().reduce((sum, { times }) => sum + (performance.now() - times.idle) / 1000, 0)
 
 export const live = () => {
   const wanted = scaled(5000)
