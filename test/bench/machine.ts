@@ -114,7 +114,11 @@ export const paper = () =>
   withServer("namespace", async ({ play, out }) => {
     const episodes = scaled(38_400)
     const before = busySeconds()
-    const { seconds } = await play(jobOn("small", { steps: tenSteps, reward: 1, episodes, atOnce: 16 }))
+    const job = jobOn("small", { steps: tenSteps, reward: 1, episodes, atOnce: 16 })
+    const { seconds } = await play(job).catch((cause) => {
+      const records = readFileSync(`${out}/episodes.jsonl`, "utf8").trim().split("\n")
+      throw new Error(`Wrongly scored: ${records.find((line) => JSON.parse(line).reward !== 1)}`, { cause })
+    })
     const processorMs = (1000 * (busySeconds() - before)) / episodes
     const kilobytes = parseInt(execFileSync("du", ["-sk", out], { encoding: "utf8" })) / episodes
     return [

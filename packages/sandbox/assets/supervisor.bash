@@ -149,14 +149,21 @@ end_command() {
 
 # Sets `status` once the command has ended, its shell has died, or the host has spoken, which $1 then acts on.
 await_command() {
-  local polls=0
+  local polls=0 left=1 byte
+  status=
   while :; do
-    # A `read` that times out can lose a byte, so the byte that it waits for carries nothing.
-    read -rt 0.1 -N1 -u$channel
-    if read -t0 -u$channel && read -rt1 -u$channel status && [[ $status == *$mark* ]]; then
-      status=${status##*$mark}
-      [[ $status && ${#status} -le 3 && $status != *[!0-9]* ]] && return
-    fi
+    # A `read` that times out can lose a byte, and on a busy machine any can time out. So the only one with a time limit
+    # is for the first byte of a write, which carries nothing.
+    ((left == 0)) || read -rt 0.1 -N1 -u$channel
+    for ((left = 1024; left > 0; left--)); do
+      read -t0 -u$channel && read -rN1 -u$channel byte || break
+      case $status$byte in
+        *$mark) status=$mark ;;
+        $mark?*$'\n') status=${status:1} && return ;;
+        $mark[0-9] | $mark?[0-9] | $mark??[0-9]) status+=$byte ;;
+        *) status= ;;
+      esac
+    done
     check_command "$1" && return
   done
 }
