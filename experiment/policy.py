@@ -90,7 +90,7 @@ def _sample_batch(model: Any, prompts: Sequence[Sequence[int]], stop: int, most:
     ended = torch.zeros_like(lengths, dtype=torch.bool)
     while len(sampled) < most and not ended.all():
         out = model(ids, attention_mask=mask, position_ids=positions, cache=cache, logits_to_keep=1)
-        ids, cache = torch.multinomial(out.logits[:, -1].softmax(-1), 1), out.past_key_values
+        ids, cache = torch.multinomial(out.logits[:, -1].softmax(-1), 1), out.cache
         mask, positions = torch.cat([mask, torch.ones_like(ids)], 1), positions[:, -1:] + 1
         sampled.append(ids)
         ended |= ids[:, 0] == stop

@@ -22,21 +22,18 @@ def interval(values: Sequence[float], sign: str = "") -> str:
     return f"{mean:{sign}.1f} ({mean - half:{sign}.1f} to {mean + half:{sign}.1f})"
 
 
-def _row(label: str, seeds: Sequence[Mapping[str, float] | None], sign: str = "") -> list[str]:
-    """A run that did not finish is None, and leaves its row without intervals."""
-    done = [seed for seed in seeds if seed]
-    whole = len(done) == len(seeds)
-    cells = [interval([seed[column] for seed in done], sign) if whole else "unfinished" for column in COLUMNS]
-    return [label, *cells, ", ".join(f"{100 * seed['heldout']:{sign}.1f}" if seed else "none" for seed in seeds)]
+def _row(label: str, seeds: Sequence[Mapping[str, float]], sign: str = "") -> list[str]:
+    cells = [interval([seed[column] for seed in seeds], sign) for column in COLUMNS]
+    return [label, *cells, ", ".join(f"{100 * seed['heldout']:{sign}.1f}" for seed in seeds)]
 
 
 def table(results: Results) -> str:
-    def scores(name: str) -> list[Mapping[str, float] | None]:
-        return [seed[name]["scores"] if name in seed else None for seed in results["seeds"]]
+    def scores(name: str) -> list[Mapping[str, float]]:
+        return [seed[name]["scores"] for seed in results["seeds"]]
 
-    def gains(name: str, over: str) -> list[Mapping[str, float] | None]:
+    def gains(name: str, over: str) -> list[Mapping[str, float]]:
         pairs = zip(scores(name), scores(over), strict=True)
-        return [ours and theirs and {key: ours[key] - theirs[key] for key in COLUMNS} for ours, theirs in pairs]
+        return [{key: ours[key] - theirs[key] for key in COLUMNS} for ours, theirs in pairs]
 
     rows = [
         ["Trained under", *COLUMNS.values(), "Held-out, by seed"],
@@ -62,9 +59,8 @@ def _panel(title: str, left: int, steps: int, lines: Mapping[str, Sequence[Line]
     parts.append(f'<text x="{WIDTH / 2}" y="{HEIGHT + 32}" text-anchor="middle">optimizer step</text>')
     for arm, seeds in lines.items():
         parts += [path(line, COLOURS[arm], 'opacity="0.45"') for line in seeds]
-        if len(seeds) > 1:
-            mean = [(points[0][0], fmean(y for _, y in points)) for points in zip(*seeds, strict=True)]
-            parts.append(path(mean, COLOURS[arm], 'stroke-width="2.5"'))
+        mean = [(points[0][0], fmean(y for _, y in points)) for points in zip(*seeds, strict=True)]
+        parts.append(path(mean, COLOURS[arm], 'stroke-width="2.5"'))
     return f'<g transform="translate({left} 32)">{"".join(parts)}</g>\n'
 
 
@@ -77,12 +73,11 @@ def figure(results: Results) -> str:
     def held_out(seed: Results, arm: str) -> Line:
         return [(0, seed["start"]["scores"]["heldout"]), *seed[arm]["curve"], (steps, seed[arm]["scores"]["heldout"])]
 
-    own = {arm: [trained(seed[arm]["reward"]) for seed in seeds if arm in seed] for arm in ARMS}
-    unseen = {arm: [held_out(seed, arm) for seed in seeds if arm in seed] for arm in ARMS}
+    own = {arm: [trained(seed[arm]["reward"]) for seed in seeds] for arm in ARMS}
+    unseen = {arm: [held_out(seed, arm) for seed in seeds] for arm in ARMS}
     legend = "".join(
         f'<text x="{50 + 170 * place}" y="310" fill="{COLOURS[arm]}" font-weight="bold">{label}</text>'
         for place, (arm, label) in enumerate(ARMS.items())
-        if own[arm]
     )
     return (
         '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 820 325" font-family="sans-serif" font-size="12">\n'
