@@ -99,8 +99,6 @@ export class Pool {
   }
 
   #stopSpareWorkers(): void {
-    // One slow start would otherwise keep any later one from being tried.
-    this.#startMs /= 2
     for (const worker of [...this.#workers].slice(QUICK_WORKERS)) {
       if (worker.idle && performance.now() - worker.since > IDLE_MS) worker.kill()
     }
