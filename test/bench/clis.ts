@@ -80,11 +80,11 @@ export const clis = served("namespace", async ({ client }, bench) => {
   const lines = []
   for (const driver of Object.keys(shells)) {
     const [tackroom, harbor] = [inTackroom(client, driver), inHarbor(bench, driver)]
-    const both = (measure, rounds, warmUp) =>
-      alternate(bench.scaled(rounds), { ours: () => measure(tackroom), theirs: () => measure(harbor) }, warmUp)
+    const both = (measure, rounds) =>
+      alternate(bench.scaled(rounds), { ours: () => measure(tackroom), theirs: () => measure(harbor) }, 0)
     // A difference, so that neither side is charged for its own server.
-    const each = await both(async (side) => -((await memoryWith(side, 2)) - (await memoryWith(side, 10))) / 8, 1, 0)
-    const rate = await both((side) => side(bench.scaled(16), 8, () => {}), 3, 0)
+    const each = await both(async (side) => -((await memoryWith(side, 2)) - (await memoryWith(side, 10))) / 8, 1)
+    const rate = await both((side) => side(bench.scaled(16), 8, () => {}), 3)
     lines.push(
       against(`Graded ten-step episodes under \`${driver}\`, 8 at once`, "/s", rate.ours, "Harbor", rate.theirs, 2),
       against("Memory for each live one", "MB", each.ours, "Harbor", each.theirs, 2),

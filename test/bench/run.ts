@@ -19,9 +19,23 @@ import { live, memory, paper } from "./machine.ts"
 import { addImageTask } from "./peers/index.ts"
 import { report } from "./report.ts"
 import { docker, episodes, fork, long, reset, session, shell, steps } from "./rows.ts"
-import { training } from "./training.ts"
+import { threads, training } from "./training.ts"
 
-const quick = { training, steps, environment, shell, session, reset, docker, episodes, long, fork, gateway, report }
+const quick = {
+  training,
+  threads,
+  steps,
+  environment,
+  shell,
+  session,
+  reset,
+  docker,
+  episodes,
+  long,
+  fork,
+  gateway,
+  report,
+}
 const machine = { clis, live, crowd, memory, paper, images, pull, repository }
 const all = { ...quick, ...machine }
 const groups = { machine, all }

@@ -1,11 +1,11 @@
 /** A step as a trainer makes it: ids in and out, a command in a sandbox, and 8 KB of source code back. */
 import { Effect } from "effect"
-import { globSync, readFileSync } from "node:fs"
+import { globSync, readdirSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 import { loadTokenizer } from "#models"
 import { packageFile } from "#protocol"
 import { withServer } from "../../packages/cli/src/bench/context.ts"
-import { inParallel, playerOf, stepsPerSecond } from "../../packages/cli/src/bench/job.ts"
+import { episodesPerSecond, inParallel, playerOf, stepsPerSecond, timed } from "../../packages/cli/src/bench/job.ts"
 import { bashStep, jobOn, writeFiles } from "../../packages/cli/src/bench/work.ts"
 import { against, alternate, number } from "./compare.ts"
 import { openEnvServer, pythonClient, tokenizersSeconds } from "./peers/index.ts"
@@ -25,8 +25,24 @@ const slices = globSync("/usr/lib/python3.*/**/*.py")
     }))
   })
 
-/** Of the main thread, which is what one server has of a machine. */
-const threadMs = (pid) => Number(readFileSync(`/proc/${pid}/task/${pid}/schedstat`, "utf8").split(" ")[0]) / 1e6
+/** Of the server's own thread, and of all its threads. */
+const cpuMs = (pid) => {
+  const of = (thread) => Number(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, "utf8").split(" ")[0]) / 1e6
+  return [of(pid), readdirSync(`/proc/${pid}/task`).reduce((sum, thread) => sum + of(thread), 0)]
+}
+
+/** The longest that `/health` goes unanswered during the work. */
+const longestStall = async (url, work) => {
+  const times = []
+  const ask = () => timed(times, () => fetch(new URL("/health", url.replace("ws", "http"))).then((one) => one.text()))
+  await ask()
+  times.length = 0
+  let isDone = false
+  const done = work().finally(() => (isDone = true))
+  while (!isDone) await ask()
+  await done
+  return Math.max(...times)
+}
 
 export const training = async (bench) => {
   const { codec, eosIds } = (await Effect.runPromise(loadTokenizer(TOKENIZER))).pretrained
@@ -59,9 +75,9 @@ export const training = async (bench) => {
     const half = Math.floor(slices.length / 2 / STEPS) * STEPS
     const [warmUp, fresh] = [slices.slice(0, half), slices.slice(half, 2 * half)]
     for (let round = 0; round < 4; round++) await readEach(warmUp)
-    const start = threadMs(server.pid)
+    const start = cpuMs(server.pid)
     await readEach(fresh)
-    const ours = (threadMs(server.pid) - start) / half
+    const [ours, inAll] = cpuMs(server.pid).map((ms, at) => (ms - start[at]) / half)
     writeFiles(join(bench.folder, "slices"), { ...slices.map(({ text }) => text) })
     const files = slices.slice(0, 2 * half).map((_, at) => join(bench.folder, "slices", String(at)))
     const file = join(TOKENIZER, "tokenizer.json")
@@ -84,10 +100,13 @@ export const training = async (bench) => {
       ours: rate(play),
     })
 
-    const flood = await server.client.reset(reset)
-    const [newlines, before] = [tokensOf("\n".repeat(2 ** 20)), threadMs(server.pid)]
-    await flood.step(newlines)
-    const stall = threadMs(server.pid) - before
+    const newlines = tokensOf("\n".repeat(2 ** 20))
+    const stalls = []
+    for (let round = 0; round < 3; round++) {
+      const flood = await server.client.reset(reset)
+      stalls.push(await longestStall(server.url, () => flood.step(newlines)))
+    }
+    const stall = Math.max(...stalls)
     return [
       against(
         "A step with ids and 8 KB of new source code, of the server's thread",
@@ -97,6 +116,7 @@ export const training = async (bench) => {
         theirs,
         2,
       ),
+      against("The same, of all its threads", "ms", inAll, "`tokenizers` on the text alone", theirs, 2),
       against(
         "Such steps, 64 episodes at once",
         "/s",
@@ -106,11 +126,37 @@ export const training = async (bench) => {
         2,
       ),
       {
-        work: "A reply of 1 MB of newlines with ids, of the server's thread",
+        work: "The longest wait for `/health`, during a reply of 1 MB of newlines",
         ours: `${number(stall)} ms`,
         target: "50 ms",
         met: stall <= 50,
       },
     ]
   })
+}
+
+/** Work that is mostly tokenizing: each reset has a prompt of its own, and no sandbox. */
+export const threads = async (bench) => {
+  const rows = Array.from({ length: Math.floor(slices.length / 12) }, (_, at) => {
+    const code = slices.slice(12 * at, 12 * at + 12).map(({ text }) => text)
+    return JSON.stringify({ id: `code-${at}`, question: `How many classes are here?\n${code.join("")}`, answer: "1" })
+  })
+  writeFiles(bench.folder, { "long.jsonl": rows.join("\n") })
+  const flags = ["--tasks", join(bench.folder, "long.jsonl"), "--tokenizer", TOKENIZER]
+  const rateOn = ({ client }) => {
+    const play = playerOf(async ({ seed }) => {
+      const episode = await client.reset({ task: `code-${seed % rows.length}`, harness: "base", ids: true })
+      if (episode.observation.prompt_ids.length < 12 * (SIZE / 50)) throw new Error("A prompt lacks its code.")
+      return episode
+    })
+    return async () => episodesPerSecond(await play({ steps: [], episodes: bench.scaled(600), atOnce: 32 }))
+  }
+  return withServer(bench, "memory", [...flags, "--threads", "0"], (alone) =>
+    withServer(bench, "memory", flags, async (pooled) => {
+      const rates = await alternate(5, { alone: rateOn(alone), pooled: rateOn(pooled) }, 2)
+      return [
+        against("Resets with ids and a prompt of 96 KB, 32 at once", "/s", rates.pooled, "`--threads 0`", rates.alone),
+      ]
+    }),
+  )
 }

@@ -1,3 +1,4 @@
+import { Effect } from "effect"
 import { isDeepStrictEqual } from "node:util"
 import type { Conversation, ModelRequest } from "#harness"
 import {
@@ -10,7 +11,7 @@ import {
   textsOf,
   type Usage,
 } from "#protocol"
-import { type Chat, promptLength, totalLength, wholeIds } from "#models"
+import { type PooledChat, promptLength, totalLength, wholeIds } from "#models"
 
 export type Answer = Pick<CallRecord, "finish_reason" | "tokens" | "usage" | "policy_version" | "sampling"> & {
   readonly reply: NonNullable<CallRecord["reply"]>
@@ -44,15 +45,14 @@ const sizeOfTokens = ({ prompt_ids, completion_ids }: StoredTokens): number =>
   8 * (prompt_ids.length + 2 * completion_ids.length)
 
 /** The earlier ids and the new turn, where the request only adds to a sampled reply. Otherwise all is rendered. */
-const promptFor = (chat: Chat, { request, delta }: Entry, base: Entry | undefined): Prompt => {
-  const [first] = delta.messages
+const promptFor = (chat: PooledChat, { request, delta }: Entry, base?: Entry): Effect.Effect<Prompt, string> => {
+  const whole = Effect.map(chat.prompt(request.messages, request.tools), (prompt_ids) => ({ prompt_ids }))
   const { reply, tokens } = base?.answer ?? {}
   const goesOn = base?.request.chain === request.chain && delta.keep === base.length && !delta.tools
-  const added =
-    goesOn && tokens && isDeepStrictEqual(first, reply) && chat.after(request, delta.keep, tokens.completion_ids)
-  return added
-    ? { base: base.delta.call, keep: totalLength(tokens), prompt_ids: added }
-    : { prompt_ids: chat.prompt(request.messages, request.tools) }
+  if (!goesOn || !tokens || !isDeepStrictEqual(delta.messages[0], reply)) return whole
+  return Effect.flatMap(chat.after(request, base.length, tokens.completion_ids), (added) =>
+    added ? Effect.succeed({ base: base.delta.call, keep: totalLength(tokens), prompt_ids: added }) : whole,
+  )
 }
 
 /** An episode's model calls. Each is kept as what it adds to an earlier one, so the size is linear in the turns. */
@@ -60,7 +60,7 @@ export class CallLog {
   private readonly entries: Array<Entry> = []
   private readonly latestByChain = new Map<number, Entry>()
   /** Given where observations carry ids. */
-  readonly chat: Chat | undefined
+  readonly chat: PooledChat | undefined
   /** Kept only where a grader or a judge reads it. */
   conversation: Conversation | undefined
   /** Roughly what it takes in memory. */
@@ -69,7 +69,7 @@ export class CallLog {
   replayBytes = 0
   answered = 0
 
-  constructor(chat?: Chat) {
+  constructor(chat?: PooledChat) {
     this.chat = chat
   }
 
@@ -78,7 +78,7 @@ export class CallLog {
   }
 
   /** Adds the call, or says why the chat template cannot render it. */
-  open(request: ModelRequest): string | undefined {
+  open(request: ModelRequest): Effect.Effect<string | undefined> {
     const { chain, purpose, messages, tools } = request
     const call = this.entries.length
     const base = this.latestByChain.get(chain) ?? this.entries.at(-1)
@@ -90,15 +90,17 @@ export class CallLog {
         ? { call, chain, purpose, base: base.delta.call, keep, messages: added }
         : { call, chain, purpose, base: base.delta.call, keep, messages: added, tools }
     const entry: Entry = { request, length: messages.length, delta }
-    try {
-      entry.prompt = this.chat && promptFor(this.chat, entry, base)
-    } catch (cause) {
-      return `the chat template cannot render call ${call}: ${(cause as Error).message}`
+    const add = (prompt?: Prompt): undefined => {
+      entry.prompt = prompt
+      this.entries.push(entry)
+      this.latestByChain.set(chain, entry)
+      for (const message of added) this.bytes += sizeOf(message)
     }
-    this.entries.push(entry)
-    this.latestByChain.set(chain, entry)
-    for (const message of added) this.bytes += sizeOf(message)
-    return undefined
+    if (!this.chat) return Effect.sync(add)
+    return Effect.match(promptFor(this.chat, entry, base), {
+      onSuccess: add,
+      onFailure: (flaw) => `the chat template cannot render call ${call}: ${flaw}`,
+    })
   }
 
   /** A copy for a fork. Its past is there to be read, and carries nothing to train on or to count. */

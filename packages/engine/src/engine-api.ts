@@ -2,7 +2,7 @@
 import { Context, type Effect } from "effect"
 import type { Suite, TaskEntry } from "#envs"
 import type { HarnessCatalog } from "#harness"
-import type { Chat, Tokenizer } from "#models"
+import type { PooledChat, Tokenizer } from "#models"
 import type { Space } from "#harness-space"
 import type {
   Answers,
@@ -51,6 +51,8 @@ export interface EngineOptions {
   readonly capacity?: number | undefined
   /** The memory that the drivers of live episodes may take together. Further resets wait. */
   readonly driverMemoryMb?: number | undefined
+  /** The most threads that make prompts, beside the server's own. */
+  readonly threads?: number | undefined
   /** Resets that may wait. Further ones are told to come back later. */
   readonly queue?: number | undefined
   /** Hears of each episode once, after the recorder. */
@@ -96,7 +98,7 @@ export class Engine extends Context.Service<
     readonly check: (reset: OptionsOf<"reset">) => Effect.Effect<
       {
         readonly assignment: { readonly task: TaskEntry; readonly harness: Harness }
-        readonly chat?: Chat | undefined
+        readonly chat?: PooledChat | undefined
       },
       RequestError
     >

@@ -1,11 +1,12 @@
 import { Cause, Clock, Effect, FiberMap, Iterable, Layer, Option, Result } from "effect"
 import { randomUUID } from "node:crypto"
+import { availableParallelism } from "node:os"
 import { isDeepStrictEqual } from "node:util"
 import { Gateway } from "#gateway"
 import { Conversation } from "#harness"
 import { uniformSampler } from "#harness-space"
 import { type EpisodeRecord, isGraded, limits, type RequestError, type ResetOptions } from "#protocol"
-import { chatOf } from "#models"
+import { openPromptPool } from "#models"
 import { type Demand, makeAdmission } from "./admission.ts"
 import { assigner, freshSeed } from "./assignment.ts"
 import { makeAttempts, type Resumed } from "./attempts.ts"
@@ -37,6 +38,8 @@ const resources = resourcesOf()
 export const engineDefaults = {
   capacity: capacityOf(resources).episodes,
   driverMemoryMb: driverMemoryOf(resources),
+  // A thread with a large vocabulary takes a few hundred MB.
+  threads: Math.min(availableParallelism(), Math.ceil(resources.memory / 2 ** 32)),
   leaseSeconds: 1800,
   maxSteps: 200,
 }
@@ -56,13 +59,9 @@ interface Source {
   readonly attempt?: Resumed | undefined
 }
 
-/** What the members of a group must share. */
-const identityOf = ({ assignment: { harness, seed, task } }: EpisodeConfig): string =>
-  `${harness.id} ${seed} ${task.id}`
-
-const demandOf = (config: EpisodeConfig): Demand => ({
-  identity: identityOf(config),
-  memoryMb: config.harness.memoryMb ?? 0,
+const demandOf = ({ assignment: { harness, seed, task }, harness: { memoryMb = 0 } }: EpisodeConfig): Demand => ({
+  identity: `${harness.id} ${seed} ${task.id}`,
+  memoryMb,
 })
 
 const logEnd = ({ end, reward, detail }: EpisodeRecord): Effect.Effect<void> =>
@@ -82,6 +81,7 @@ const makeEngine = Effect.fnUntraced(function* (options: EngineOptions) {
   const trainTasks = new Set(world.suite.train)
   const tasks = [...new Set([...trainTasks, ...world.suite.test])]
   const breaker = options.circuitBreaker === false ? noCircuitBreaker : makeCircuitBreaker(clock, tasks.length)
+  const chatOf = yield* openPromptPool(options.threads ?? engineDefaults.threads)
   const registry = yield* makeRegistry(leaseSeconds)
   const fibers = yield* FiberMap.make<string, void, never>()
   const runFiber = yield* FiberMap.runtime(fibers)()
@@ -135,8 +135,9 @@ const makeEngine = Effect.fnUntraced(function* (options: EngineOptions) {
     if (rubricOf(world, task)) log.conversation ??= new Conversation()
     const origin = parent && { episode: parent.id, call: parent.log.length - 1 }
     // A group that is brought back may have members that will never come.
-    const place = admission.enter(from.attempt ? undefined : asked.group, demandOf(config), caller)
-    const member = asked.group && joinAttempt(asked.group, identityOf(config), from.attempt)
+    const demand = demandOf(config)
+    const place = admission.enter(from.attempt ? undefined : asked.group, demand, caller)
+    const member = asked.group && joinAttempt(asked.group, demand.identity, from.attempt)
     let tellBreaker: ReturnType<typeof breaker.watch> | undefined
     let tally: Tally = {}
     let opened = false

@@ -100,10 +100,12 @@ export const makeEpisode = (spec: EpisodeSpec, dependencies: Dependencies): Epis
     else Deferred.doneUnsafe(started, Effect.void)
 
     return Effect.flatMap(Deferred.await(work), (next) => {
-      if (next && "end" in next) return Effect.succeed(next)
+      if (!next) return play(runner)
+      if ("end" in next) return Effect.succeed(next)
       // The first call was rendered, so what the template refuses now came of the policy's replies.
-      const flaw = next && log.open(next)
-      return flaw === undefined ? play(runner) : runner.grade("unparsed_reply", flaw)
+      return Effect.flatMap(log.open(next), (flaw) =>
+        flaw === undefined ? play(runner) : runner.grade("unparsed_reply", flaw),
+      )
     })
   }
 

@@ -41,7 +41,7 @@ export interface LiveLog {
 /** Of all that the policy is shown anew at this call. */
 export const digestOf = (log: CallLog, call: number): string => {
   const { delta, prompt } = log.at(call)!
-  const ids = Uint32Array.from(prompt?.prompt_ids ?? [])
+  const ids = new Uint32Array(prompt?.prompt_ids ?? [])
   return createHash("sha1").update(JSON.stringify(delta)).update(ids).digest("base64")
 }
 

@@ -12,7 +12,7 @@ import {
 } from "#harness"
 import { type AssistantMessage, type GradedEnd, limits, type RequestError } from "#protocol"
 import { type Sandbox, stalledMs } from "#sandbox"
-import type { Chat } from "#models"
+import type { PooledChat } from "#models"
 import type { Assignment } from "./assignment.ts"
 import type { CallLog } from "./call-log.ts"
 import { blameStep, type Ending, type Failure, inPhase, ungradedBy } from "./fault.ts"
@@ -27,7 +27,7 @@ export interface EpisodeConfig {
   readonly harness: Assembled
   readonly maxSteps: number
   /** Given where observations carry ids. */
-  readonly chat?: Chat | undefined
+  readonly chat?: PooledChat | undefined
   readonly user?: UserModel | undefined
 }
 
@@ -257,7 +257,7 @@ export const openRunner = Effect.fnUntraced(function* (config: EpisodeConfig, lo
     const message = first.detail ?? "the harness exited before its first model call"
     return yield* Effect.fail<Failure>({ phase: "start", cause: "unavailable", message })
   }
-  const flaw = "end" in first ? "its first request does not fit the harness's window" : log.open(first)
+  const flaw = "end" in first ? "its first request does not fit the harness's window" : yield* log.open(first)
   if (flaw === undefined) return runner
   return yield* refuse("invalid_combination", `The task ${config.assignment.task.id} could not start: ${flaw}`)
 })

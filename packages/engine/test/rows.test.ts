@@ -1,3 +1,4 @@
+import { Effect } from "effect"
 import * as fc from "fast-check"
 import { expect, test } from "vitest"
 import { buildRows } from "#engine"
@@ -20,7 +21,7 @@ const recordOf = (episode, reward, fields) => ({
 const transcriptOf = (calls) => {
   const log = new CallLog()
   for (const [call, { chain = 0, purpose = "act", discarded, ...tokens }] of calls.entries()) {
-    log.open({ chain, purpose, messages: [], tools: [] })
+    Effect.runSync(log.open({ chain, purpose, messages: [], tools: [] }))
     log.answer(readAnswer(log, { call, reply: {}, tokens }, true).success)
     if (discarded) log.report({ kind: "discarded", detail: "" })
   }

@@ -12,8 +12,8 @@ import { type Vocabulary, vocabularyOf } from "./vocabulary.ts"
 export interface Chat {
   readonly prompt: (messages: ReadonlyArray<Message>, tools: ReadonlyArray<Tool>) => Ids
   /**
-   * What follows the sampled reply that is message `at`, up to the next reply. Its cost ignores the history.
-   * Undefined where the prompt has to be rendered whole.
+   * What follows the sampled reply that is message `at`, up to the next reply. It reads the head, the messages from
+   * `at` on, and whether there are tools. Undefined where the prompt has to be rendered whole.
    */
   readonly after: (request: Pick<Observation, "messages" | "tools">, at: number, sampled: Ids) => Ids | undefined
   /** Only the end of `prompt` is read, to see whether it opened the reasoning. */
@@ -29,6 +29,13 @@ const mapStrings = <A>(value: A, map: (text: string) => string): A => {
   if (!Predicate.isObject(value)) return value
   return Object.fromEntries(Object.entries(value).map(([key, field]) => [map(key), mapStrings(field, map)])) as A
 }
+
+/** What comes before the first reply. */
+export const headOf = (messages: ReadonlyArray<Message>): ReadonlyArray<Message> =>
+  messages.slice(
+    0,
+    messages.findIndex(({ role }) => role === "assistant"),
+  )
 
 /** More ids than a tag that opens reasoning can take. */
 const longestTag = 32
@@ -57,17 +64,15 @@ const makeChat = (pretrained: Pretrained, vocabulary: Vocabulary, variables: Var
     },
     after: ({ messages, tools }, at, sampled) => {
       if (!traits.appends || messages[at + 1]?.role === "assistant") return undefined
-      const head = messages.slice(
-        0,
-        messages.findIndex(({ role }) => role === "assistant"),
-      )
       let turns = turnsOf(messages.slice(at))
       if (idOf) {
-        const { calls } = read(textOf(sampled), tools, "")
+        const { calls } = read(textOf(sampled), [], "")
         const idFor = (index: number, name: string) => (calls[index]?.id ? quote(calls[index].id) : idOf(index, name))
         turns = withIds(turns, idFor)
       }
-      const ids = encode(renderAfter(turnsOf(head), turns[0]!.tool_calls ?? [], turns.slice(1), tools.length > 0))
+      const ids = encode(
+        renderAfter(turnsOf(headOf(messages)), turns[0]!.tool_calls ?? [], turns.slice(1), tools.length > 0),
+      )
       // Any stop token stands for the one that closes a turn, as Llama's <|eom_id|> does for <|eot_id|>.
       const isClosed = ids[0] === sampled.at(-1) || (ids[0] === closer && stops.includes(sampled.at(-1)!))
       return isClosed ? ids.slice(1) : ids
@@ -87,7 +92,10 @@ const made = new WeakMap<Pretrained, { vocabulary: Vocabulary; chats: Map<string
 const mostChats = 64
 
 /** Made on first use. The failure says what to fix. */
-export const chatOf = ({ name, pretrained }: Tokenizer, variables: Variables = {}): Result.Result<Chat, string> => {
+export const chatOf = (
+  { name, pretrained }: Omit<Tokenizer, "count">,
+  variables: Variables = {},
+): Result.Result<Chat, string> => {
   if (!pretrained) return Result.fail("Ids need the policy's own tokenizer. Start the server with --tokenizer FOLDER.")
   if (!made.has(pretrained)) made.set(pretrained, { vocabulary: vocabularyOf(pretrained), chats: new Map() })
   const { vocabulary, chats } = made.get(pretrained)!

@@ -4,7 +4,6 @@ import { readFile, stat } from "node:fs/promises"
 import { dirname, join } from "node:path"
 import { InputError, messageOf } from "#protocol"
 import { type Codec, codecOf } from "./encoding/codec.ts"
-import type { TokenizerFile } from "./encoding/file.ts"
 
 export interface Tokenizer {
   readonly name: string
@@ -15,6 +14,8 @@ export interface Tokenizer {
 
 /** A Hugging Face model's folder, as far as prompts need it. */
 export interface Pretrained {
+  /** Its tokenizer.json, for threads that start later. The folder may be a checkpoint that is gone by then. */
+  readonly file: Uint8Array
   readonly codec: Codec
   readonly template: string | undefined
   /** `bos_token` and the like, which a template may print. */
@@ -54,7 +55,8 @@ const loadHuggingFace = async (path: string): Promise<Omit<Tokenizer, "name">> =
   const beside = (name: string): string => join(dirname(file), name)
   const readText = async (name: string): Promise<string> => new TextDecoder().decode(await readFile(name))
   const readIfThere = async (name: string) => (existsSync(beside(name)) ? readText(beside(name)) : undefined)
-  const codec = await codecOf(JSON.parse(await readText(file)) as TokenizerFile)
+  const json = await readFile(file)
+  const codec = await codecOf(json)
   const config = JSON.parse(await readText(beside("tokenizer_config.json"))) as ConfigFile
   const generation = JSON.parse((await readIfThere("generation_config.json")) ?? "{}") as { eos_token_id?: unknown }
   const { chat_template: given } = config
@@ -65,7 +67,7 @@ const loadHuggingFace = async (path: string): Promise<Omit<Tokenizer, "name">> =
   const eosIds = [codec.idOf(namedTokens.eos_token ?? ""), generation.eos_token_id].flat()
   return {
     count: (text) => codec.encode(text).length,
-    pretrained: { codec, template, namedTokens, eosIds: eosIds.filter(Predicate.isNumber) },
+    pretrained: { file: json, codec, template, namedTokens, eosIds: eosIds.filter(Predicate.isNumber) },
   }
 }
 

@@ -26,6 +26,12 @@ const flags = {
     "Live episodes at once. Further resets wait. What the machine allows, unless given",
   ).pipe(Flag.withDefault(engineDefaults.capacity)),
   queue: countFlag("queue", "Resets that may wait. Further ones are told to come back later").pipe(optionalFlag),
+  threads: countFlag(
+    "threads",
+    "The most threads that render and tokenize prompts. One for each core and 4 GB of memory, unless given",
+    Infinity,
+    0,
+  ).pipe(Flag.withDefault(engineDefaults.threads)),
   drain: amountFlag("drain", "Seconds that live episodes get to finish after SIGTERM", 1e6).pipe(Flag.withDefault(25)),
   leaseSeconds: countFlag("lease", "Seconds that an episode lives with no request").pipe(
     Flag.withDefault(engineDefaults.leaseSeconds),

@@ -3,6 +3,7 @@ import type { Ids } from "../token-delta.ts"
 import { bpeOf } from "./bpe.ts"
 import { bytesOf, spellBytes } from "./bytes.ts"
 import type { AddedToken, BpeModel, Library, TokenizerFile } from "./file.ts"
+import { cached } from "./word-cache.ts"
 import { splitterOf, stepsOf } from "./words.ts"
 
 export interface Codec {
@@ -13,9 +14,6 @@ export interface Codec {
   /** Ids outside the vocabulary are left out, since a model's output layer may be wider than that. */
   readonly decode: (ids: Ids) => string
 }
-
-const CACHED_WORDS = 200_000
-const LONGEST_CACHED = 128
 
 /** Matches the longest of them first. */
 export const anyOf = (texts: Iterable<string>): RegExp =>
@@ -53,7 +51,9 @@ const around = (tokens: ReadonlyArray<AddedToken>) => {
 const isPlainBpe = (model: TokenizerFile["model"]): model is BpeModel =>
   "merges" in model && !model.continuing_subword_prefix && !model.end_of_word_suffix
 
-export const codecOf = async (file: TokenizerFile): Promise<Codec> => {
+/** Of the bytes of a tokenizer.json. */
+export const codecOf = async (json: Uint8Array): Promise<Codec> => {
+  const file = JSON.parse(new TextDecoder().decode(json)) as TokenizerFile
   const { model, added_tokens: added } = file
   const odd = added.find(({ single_word }) => single_word)
   if (odd) throw new Error(`its token ${odd.content} is marked single_word, which Tackroom does not read`)
@@ -71,27 +71,17 @@ export const codecOf = async (file: TokenizerFile): Promise<Codec> => {
     : (word: string) => base.model([word]).flatMap((token) => idOf(token) ?? base.model.unk_token_id ?? [])
 
   const specials = new Set(added.flatMap(({ id, special }) => (special && id !== base.model.unk_token_id ? id : [])))
-  // Most words have one id. It is kept bare, since reading an array costs two more misses of the processor's cache.
-  const cache = new Map<string, Ids | number>()
-  const encodeNew = (word: string): Ids => {
-    let ids = encodeWord(spell(word))
+  const appendWord = cached((word) => {
+    const ids = encodeWord(spell(word))
     // A model of whole words has the special tokens among its words too.
-    if (ids.some((id) => specials.has(id))) ids = Array.from(word).flatMap((character) => encodeWord(spell(character)))
-    if (cache.size === CACHED_WORDS) cache.clear()
-    // The key is a copy, since a slice would keep its whole text alive.
-    if (word.length <= LONGEST_CACHED) cache.set(structuredClone(word), ids.length === 1 ? ids[0]! : ids)
-    return ids
-  }
+    return ids.some((id) => specials.has(id)) ? Array.from(word).flatMap((one) => encodeWord(spell(one))) : ids
+  })
 
   const isRaw = ({ special, normalized }: AddedToken): boolean => special === true || !normalized
   const aroundRaw = around(added.filter(isRaw))
   const normalized = added.flatMap((token) => (isRaw(token) ? [] : { ...token, content: normalize(token.content) }))
   const appendNormalized = around(normalized)((text, isFirst, ids) => {
-    for (const word of split(text, isFirst)) {
-      const known = cache.get(word) ?? encodeNew(word)
-      if (typeof known === "number") ids.push(known)
-      else for (let at = 0; at < known.length; at++) ids.push(known[at]!)
-    }
+    for (const word of split(text, isFirst)) appendWord(word, ids)
   })
 
   const bytes = new Map(added.map(({ id, content }) => [id, Buffer.from(content).toString("latin1")]))

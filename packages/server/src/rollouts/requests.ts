@@ -105,7 +105,7 @@ const makeRollouts = Effect.fnUntraced(function* (
     const { chat } = rules[0]!
     const sampling = samplingOf(options)
     const tokenOptions = { tokens: options.rows ?? true, stops: chat?.stops }
-    const request = { ...greeting, prompt_ids: chat?.prompt(greeting.messages, []) }
+    const request = { ...greeting, prompt_ids: chat && (yield* Effect.orDie(chat.prompt(greeting.messages, []))) }
     const parsed = !chat && rules.some(({ assignment }) => needsParser([assignment.task], [assignment.harness]))
     yield* Effect.mapError(pool.check(sampling, tokenOptions, request, parsed), ({ message }) =>
       refuse("policy_failed", message),
