@@ -123,7 +123,7 @@ export interface Reply {
   readonly content?: string | null | undefined
   readonly reasoning_content?: string | null | undefined
   readonly reasoning?: string | null | undefined
-  readonly tool_calls?: ReadonlyArray<{ readonly id?: string | null | undefined; readonly type?: "function" | null | undefined; readonly index?: unknown; readonly extra_content?: Json | undefined; readonly function: { readonly name: string; readonly arguments: string | Readonly<Record<string, unknown>> } }> | null | undefined
+  readonly tool_calls?: ReadonlyArray<{ readonly id?: string | null | undefined; readonly type?: "function" | null | undefined; readonly index?: unknown; readonly extra_content?: unknown; readonly function: { readonly name: string; readonly arguments: string | Readonly<Record<string, unknown>> } }> | null | undefined
 }
 
 /** A model's reply, with what is known of how it was sampled. */

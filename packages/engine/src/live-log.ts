@@ -1,5 +1,5 @@
 /** What is stored of a live episode, so that a restarted server can play it again up to where it stood. */
-import { createHash } from "node:crypto"
+import { hash } from "node:crypto"
 import type { Effect } from "effect"
 import type { EpisodeRecord, ResetOptions, Transcript } from "#protocol"
 import type { Answer, CallLog } from "./call-log.ts"
@@ -30,7 +30,7 @@ export interface Past {
 export const noPast: Past = { live: new Map(), ended: new Map(), rewards: () => [] }
 
 export interface LiveLog {
-  /** It is stored before the call is given out. If it cannot be, the episode goes on, and cannot be brought back. */
+  /** It is stored in this turn of the event loop. If it cannot be, the episode goes on, and cannot be brought back. */
   readonly add: (call: LiveCall) => void
   /** Says that the episode has ended. */
   readonly drop: (episode: string) => void
@@ -41,8 +41,9 @@ export interface LiveLog {
 /** Of all that the policy is shown anew at this call. */
 export const digestOf = (log: CallLog, call: number): string => {
   const { delta, prompt } = log.at(call)!
-  const ids = new Uint32Array(prompt?.prompt_ids ?? [])
-  return createHash("sha1").update(JSON.stringify(delta)).update(ids).digest("base64")
+  const text = JSON.stringify(delta)
+  const ids = prompt && new Uint8Array(new Uint32Array(prompt.prompt_ids).buffer)
+  return hash("sha1", ids ? Buffer.concat([Buffer.from(text), ids]) : text, "base64")
 }
 
 /** Undefined for a fork, which has no past of its own, and for routing, which would be stored whole at each call. */

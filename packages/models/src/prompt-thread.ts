@@ -24,7 +24,8 @@ export class PromptThread {
   readonly #unsent: Array<PromptJob> = []
   readonly #waiting: Array<{ readonly size: number; readonly listener: Listener }> = []
 
-  constructor({ codec: _, ...start }: Pretrained, onEnd: (cause: unknown) => void) {
+  constructor({ file, template, namedTokens, eosIds }: Pretrained, onEnd: (cause: unknown) => void) {
+    const start: Start = { file, template, namedTokens, eosIds }
     let cause: unknown
     this.#worker = new Worker(WORKER, { workerData: start })
       .once("message", () => {
@@ -35,7 +36,7 @@ export class PromptThread {
           listener(answer)
         })
       })
-      .on("error", (error) => (cause = error))
+      .on("error", (error: unknown) => (cause = error))
       .on("exit", () => {
         onEnd(cause)
         for (const { listener } of this.#waiting.splice(0)) listener(undefined)

@@ -94,13 +94,13 @@ test("a thread that ends during a step costs the episode nothing", async () => {
   expect(await say(1, "Done.")).toMatchObject({ reward: 1, terminated: true })
 })
 
-test("the cache of words gives each word its own ids, also as it fills and starts anew", () => {
+test("the cache of words gives each word its own ids, also as it fills and starts anew", async () => {
   const encode = (word) => [...Buffer.from(word, "utf16le")]
   const word = fc.oneof(
     fc.string({ unit: fc.constantFrom("a", "b", "\0", "\x01", "漢"), maxLength: 4 }),
     fc.string({ maxLength: 140, size: "max" }),
   )
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(word, { maxLength: 300, size: "max" }), (words) => {
       const [append, ids] = [cached(encode, 64), []]
       for (const one of words) append(one, ids)

@@ -59,6 +59,8 @@ export type Observation = typeof Observation.Type
 
 const maybe = <S extends Schema.Top>(schema: S) => Schema.optional(NullOr(schema))
 const ignored = Schema.optional(Schema.Unknown)
+/** A reply was parsed from JSON or the like. `Schema.Json` would check that again, and keep its parser from being compiled. */
+const handedBack = Schema.optional(Schema.Unknown)
 
 /**
  * A model's reply, as SDKs and engines spell it. Their own extra fields are named here and ignored;
@@ -69,15 +71,15 @@ export const Reply = Struct({
   content: maybe(Text),
   reasoning_content: maybe(Text),
   reasoning: maybe(Text),
-  reasoning_details: Schema.optional(Schema.Json),
-  extra_content: Schema.optional(Schema.Json),
+  reasoning_details: handedBack,
+  extra_content: handedBack,
   tool_calls: maybe(
     Schema.Array(
       Struct({
         id: maybe(Text),
         type: maybe(Literal("function")),
         index: ignored,
-        extra_content: Schema.optional(Schema.Json),
+        extra_content: handedBack,
         function: Struct({ name: Text, arguments: Schema.Union([Text, Schema.Record(Text, Schema.Unknown)]) }),
       }),
     ),
@@ -99,14 +101,14 @@ export const toAssistantMessage = (reply: Reply, call: number): AssistantMessage
   }
   if (reply.reasoning_content) message.reasoning_content = reply.reasoning_content
   if (reply.reasoning) message.reasoning = reply.reasoning
-  if (reply.reasoning_details) message.reasoning_details = reply.reasoning_details
-  if (reply.extra_content) message.extra_content = reply.extra_content
+  if (reply.reasoning_details) message.reasoning_details = reply.reasoning_details as Schema.Json
+  if (reply.extra_content) message.extra_content = reply.extra_content as Schema.Json
   if (reply.tool_calls?.length) {
     message.tool_calls = reply.tool_calls.map(({ id, function: { name, arguments: given }, extra_content }, index) => ({
       id: id || `call_${call}_${index}`,
       type: "function",
       function: { name, arguments: typeof given === "string" ? given : JSON.stringify(given) },
-      ...(extra_content ? { extra_content } : {}),
+      ...(extra_content ? { extra_content: extra_content as Schema.Json } : {}),
     }))
   }
   return message

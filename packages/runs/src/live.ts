@@ -17,7 +17,19 @@ interface LiveFile {
   readonly path: string
   readonly fd: number
   bytes: number
+  unwritten: string
   episodes: number
+}
+
+const flush = (file: LiveFile): void => {
+  const lines = file.unwritten
+  file.unwritten = ""
+  if (lines !== "") Result.try(() => (file.bytes += fs.writeSync(file.fd, lines)))
+}
+
+const close = (file: LiveFile): void => {
+  flush(file)
+  fs.closeSync(file.fd)
 }
 
 const readPast = Effect.fnUntraced(function* (dir: string, files: ReadonlyArray<string>, before: string) {
@@ -77,7 +89,7 @@ export const openLiveLog = Effect.fnUntraced(function* (
   let made = 0
   const release = (file: LiveFile | undefined): void => {
     if (!file || file.episodes > 0 || file === newest) return
-    fs.closeSync(file.fd)
+    close(file)
     remove(file.path)
   }
   const retire = (): void => {
@@ -88,14 +100,15 @@ export const openLiveLog = Effect.fnUntraced(function* (
   const enter = (episode: string): void => {
     if (newest && newest.bytes > FILE_BYTES) retire()
     const path = join(folder, `${+openedAt}-${made}.jsonl`)
-    if (!newest) [newest, made] = [{ path, fd: fs.openSync(path, "a"), bytes: 0, episodes: 0 }, made + 1]
+    if (!newest) [newest, made] = [{ path, fd: fs.openSync(path, "a"), bytes: 0, unwritten: "", episodes: 0 }, made + 1]
     newest.episodes++
     fileOf.set(episode, newest)
   }
   yield* Effect.addFinalizer(() =>
     Effect.sync(() => {
       retire()
-      for (const { fd } of new Set(fileOf.values())) fs.closeSync(fd)
+      new Set(fileOf.values()).forEach(close)
+      fileOf.clear()
       Result.try(() => fs.rmdirSync(folder))
     }),
   )
@@ -106,8 +119,11 @@ export const openLiveLog = Effect.fnUntraced(function* (
       void Result.try(() => {
         if (call.call === 0 && !fileOf.has(call.episode)) enter(call.episode)
         const file = fileOf.get(call.episode)
+        if (!file) return
+        // Calls that are ready together are stored in one system call, as their answers are sent in one.
+        if (file.unwritten === "") process.nextTick(flush, file)
         // A line begins with its break, so that one which a full disk has torn spoils no other.
-        if (file) file.bytes += fs.writeSync(file.fd, `\n${JSON.stringify({ version: VERSION, ...call })}`)
+        file.unwritten += `\n${JSON.stringify({ version: VERSION, ...call })}`
       }),
     drop: (episode) => {
       const file = fileOf.get(episode)
