@@ -100,11 +100,13 @@ export const training = async (bench) => {
       ours: rate(play),
     })
 
-    const newlines = tokensOf("\n".repeat(2 ** 20))
+    // A reply that ends the episode, and one that was cut off, which is counted for the window and stays in the history.
+    const { tokens: whole } = tokensOf("\n".repeat(2 ** 20))
     const stalls = []
-    for (let round = 0; round < 3; round++) {
+    for (const tokens of [whole, { completion_ids: whole.completion_ids.slice(0, -1) }]) {
       const flood = await server.client.reset(reset)
-      stalls.push(await longestStall(server.url, () => flood.step(newlines)))
+      stalls.push(await longestStall(server.url, () => flood.step({ tokens })))
+      await flood.close()
     }
     const stall = Math.max(...stalls)
     return [

@@ -25,7 +25,8 @@ export interface Pretrained {
 
 export const defaultTokenizer = "o200k_base"
 
-// This library's merging is quadratic in an unbroken run, so a policy could stall the server with one long word.
+// Counting is done on the server's thread, which a policy could stall with one long word. Short pieces are quick to
+// merge, and those of a repeated character are cached. Each cut can add a token to the count.
 const longRun = /(\S{256}|\s{256})/
 const inShortRuns =
   (count: (text: string) => number) =>
@@ -66,7 +67,7 @@ const loadHuggingFace = async (path: string): Promise<Omit<Tokenizer, "name">> =
   const namedTokens = namedTokensOf(config)
   const eosIds = [codec.idOf(namedTokens.eos_token ?? ""), generation.eos_token_id].flat()
   return {
-    count: (text) => codec.encode(text).length,
+    count: inShortRuns((text) => codec.encode(text).length),
     pretrained: { file: json, codec, template, namedTokens, eosIds: eosIds.filter(Predicate.isNumber) },
   }
 }

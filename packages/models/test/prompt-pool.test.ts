@@ -98,14 +98,20 @@ test("the cache of words gives each word its own ids, also as it fills and start
   const encode = (word) => [...Buffer.from(word, "utf16le")]
   const word = fc.oneof(
     fc.string({ unit: fc.constantFrom("a", "b", "\0", "\x01", "漢"), maxLength: 4 }),
-    fc.string({ maxLength: 140, size: "max" }),
+    fc.string({ maxLength: 300, size: "max" }),
   )
   await fc.assert(
     fc.property(fc.array(word, { maxLength: 300, size: "max" }), (words) => {
-      const [append, ids] = [cached(encode, 64), []]
+      const [append, ids] = [cached(encode, 128), []]
       for (const one of words) append(one, ids)
       expect(String(ids)).toBe(String(words.flatMap(encode)))
     }),
     { seed: 1, numRuns: 50 },
   )
+})
+
+test("a count is exact for ordinary text, and takes a long word in pieces", async () => {
+  const { count } = await tinyTokenizer()
+  expect(count("ab ".repeat(1000))).toBe(2000)
+  expect(count(`b${"ab".repeat(255)}`)).toBe(256 + 1)
 })

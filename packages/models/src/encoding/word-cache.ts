@@ -5,9 +5,9 @@
 import { randomInt } from "node:crypto"
 import type { Ids } from "../token-delta.ts"
 
-const LONGEST = 128
+const LONGEST = 256
 
-/** Gives a function that appends a word's ids to a list. `size` is a power of two. A full cache starts anew. */
+/** Gives a function that appends a word's ids to a list. `size` is a power of two, from 128. A full cache starts anew. */
 export const cached = (encode: (word: string) => Ids, size = 2 ** 19): ((word: string, ids: Array<number>) => void) => {
   /** Where each word's entry starts, by open addressing. 0 is a free slot. */
   const slots = new Int32Array(size)
