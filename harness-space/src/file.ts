@@ -58,17 +58,17 @@ const readColumn = (yaml: Reader, catalog: Catalog, backends: ReadonlyArray<stri
     const nodes = yaml.items(value)
     if (nodes.length === 0 || nodes.length > MAX_LEVELS)
       return yield* yaml.refuse(key, `List from 1 to ${MAX_LEVELS} levels of ${name}.`)
-    const levels: Array<Level> = []
+    const levels = new Set<Level>()
     for (const node of nodes) {
       const level = yield* yaml.at(node, findLevel(factor, yield* yaml.text(node)))
-      if (levels.includes(level)) return yield* yaml.refuse(node, `${name} lists ${level} twice. Remove one.`)
+      if (levels.has(level)) return yield* yaml.refuse(node, `${name} lists ${level} twice. Remove one.`)
       if (name === BACKEND && !backends.includes(String(level))) {
         const fix = `Remove it, or add it to --backend (now ${backends.join(",")}).`
         return yield* yaml.refuse(node, `The backend ${level} is not allowed here. ${fix}`)
       }
-      levels.push(level)
+      levels.add(level)
     }
-    return { name, levels }
+    return { name, levels: [...levels] }
   })
 
 const columnAt = ({ yaml, catalog, columns }: Scope, { name, key }: Entry): Read<number> =>

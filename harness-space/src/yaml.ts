@@ -1,6 +1,6 @@
 /** Reading YAML so that every complaint names its file and line. Text is kept as typed: `8000` and `"8000"` are alike. */
 import { Result } from "effect"
-import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml"
+import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml"
 import { InputError } from "#protocol"
 import { unknownName } from "./names.ts"
 
@@ -29,6 +29,22 @@ export interface Reader {
 
 const MAX_CHARACTERS = 20_000_000
 
+/** Where the first key is that repeats one of its map. The library's own check compares every pair of keys. */
+const repeatedKeyIn = (document: Document): number | undefined => {
+  let offset: number | undefined
+  visit(document, {
+    Map: (_, { items }) => {
+      const seen = new Set<unknown>()
+      for (const { key } of items) {
+        if (!isScalar(key)) continue
+        if (seen.has(key.value)) offset = Math.min(offset ?? Infinity, key.range![0])
+        seen.add(key.value)
+      }
+    },
+  })
+  return offset
+}
+
 export const readYaml = (file: string, source: string): Read<Reader> => {
   const lineCounter = new LineCounter()
   const errorAt = (offset: number, message: string): InputError =>
@@ -36,9 +52,15 @@ export const readYaml = (file: string, source: string): Read<Reader> => {
   if (source.length > MAX_CHARACTERS) return Result.fail(errorAt(0, `The limit is ${MAX_CHARACTERS} characters.`))
   if (source.includes("\0") || source.includes("\uFFFD"))
     return Result.fail(errorAt(0, "This is not UTF-8 text. Save the file as UTF-8."))
-  const document = parseDocument(source.replace(/\r\n?/g, "\n"), { lineCounter, prettyErrors: false })
+  const document = parseDocument(source.replace(/\r\n?/g, "\n"), {
+    lineCounter,
+    prettyErrors: false,
+    uniqueKeys: false,
+  })
   const [broken] = document.errors
   if (broken) return Result.fail(errorAt(broken.pos[0], `This is not valid YAML: ${broken.message}`))
+  const repeated = repeatedKeyIn(document)
+  if (repeated !== undefined) return Result.fail(errorAt(repeated, "This is not valid YAML: Map keys must be unique"))
 
   const resolved = (node: unknown): unknown => (isAlias(node) ? (node.resolve(document) ?? node) : node)
   const isEmpty = (node: unknown): boolean => !node || (isScalar(node) && node.value === null)

@@ -110,6 +110,7 @@ test.each([
   ["holdout", "hold_out", 'space.yaml:9: Unknown key "hold_out". Did you mean "holdout"?'],
   ["[xml]", "[native]", "space.yaml:11: A base level cannot be held out"],
   ["combinations: 6", "combinations: 600", "space.yaml:10: Only "],
+  ["  driver:", "  prompt: [direct]\n  driver:", "space.yaml:7: This is not valid YAML: Map keys must be unique"],
   ["version: 1", "version: 2", "space.yaml:1: This Tackroom reads"],
   ["  driver:", "  backend: [docker]\n  driver:", "space.yaml:7: The backend docker is not allowed"],
   ["prompt: product, workflow: plan", "prompt: direct", "space.yaml:14: This rules out the base harness"],

@@ -2,7 +2,7 @@
 import { Result, Schema } from "effect"
 import { stringify } from "yaml"
 import { type Content, findFactor, isGenerated, lookUpLevel } from "#harness-space"
-import { InputError, type Levels } from "#protocol"
+import { InputError, type Level, type Levels } from "#protocol"
 import type { HarnessCatalog } from "../catalog.ts"
 import { type FactorDefinition, generatorLevels } from "../factor.ts"
 import { checkData, type Flaw } from "./check-data.ts"
@@ -23,8 +23,15 @@ export const misnamed = (level: string): string | undefined =>
 /** The levels of `backend` name programs. */
 export const takesData = ({ name }: FactorDefinition): boolean => name !== "backend"
 
-/** A generator with a held-out pool adds a second level, `NAME-heldout`. */
-const withLevel = (factor: FactorDefinition, level: string, content: unknown): Result.Result<FactorDefinition, Flaw> =>
+type Entries = FactorDefinition["levels"]
+
+/** A generator with a held-out pool adds a second level, `NAME-heldout`. `earlier` holds the levels added so far. */
+const entriesFor = (
+  factor: FactorDefinition,
+  earlier: ReadonlyMap<Level, unknown>,
+  level: string,
+  content: unknown,
+): Result.Result<Entries, Flaw> =>
   Result.gen(function* () {
     const refuse = (message: string): Result.Result<never, Flaw> => Result.fail({ path: [], message })
     const check = (schema: Schema.Top, given: unknown): Result.Result<unknown, Flaw> =>
@@ -34,7 +41,7 @@ const withLevel = (factor: FactorDefinition, level: string, content: unknown): R
       }))
     const odd = misnamed(level)
     if (odd !== undefined) yield* refuse(odd)
-    let added: FactorDefinition["levels"] = [[level, content as Content]]
+    let added: Entries = [[level, content as Content]]
     if (factor.generator && asksToGenerate(content)) {
       yield* check(generatorSchema(factor.generator.pool), content)
       const { train, heldout } = content.generate
@@ -43,11 +50,10 @@ const withLevel = (factor: FactorDefinition, level: string, content: unknown): R
         for (const drawn of trialsOf(factor, pool)) yield* check(factor.content, drawn)
     } else yield* check(factor.content, content ?? undefined)
     for (const [name] of added)
-      if (lookUpLevel(factor, name) && !isReplaceableLevel(factor, name))
+      if (earlier.has(name) || (lookUpLevel(factor, name) && !isReplaceableLevel(factor, name)))
         yield* refuse(`${factor.name} has a level ${name} already. Choose another name.`)
     const overlap = poolOverlap({ ...factor, levels: added }, () => true)
-    const kept = factor.levels.filter(([name]) => !added.some(([other]) => other === name))
-    return overlap === undefined ? { ...factor, levels: [...kept, ...added] } : yield* refuse(overlap)
+    return overlap === undefined ? added : yield* refuse(overlap)
   })
 
 /** A flaw's path starts with the factor and the level. */
@@ -63,16 +69,17 @@ export const addLevels = (catalog: HarnessCatalog, levels: DataLevels): Result.R
           path: [name],
           message: `The levels of ${name} are programs, and cannot be given as data.`,
         })
-      let extended = factor
+      const own = new Map<Level, Content>()
       for (const [level, content] of Object.entries(added)) {
-        extended = yield* Result.mapError(withLevel(extended, level, content), ({ path, message }) => ({
+        const entries = yield* Result.mapError(entriesFor(factor, own, level, content), ({ path, message }) => ({
           path: [name, level, ...path],
           message,
         }))
+        for (const entry of entries) own.set(...entry)
       }
-      for (const entry of factor.levels)
-        if (!extended.levels.includes(entry)) grown = withoutRules(grown, name, entry[0])
-      grown = { ...grown, factors: grown.factors.with(at, extended) }
+      for (const [level] of factor.levels) if (own.has(level)) grown = withoutRules(grown, name, level)
+      const kept = factor.levels.filter(([level]) => !own.has(level))
+      grown = { ...grown, factors: grown.factors.with(at, { ...factor, levels: [...kept, ...own] }) }
     }
     return grown
   })
