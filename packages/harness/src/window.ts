@@ -9,6 +9,9 @@ const sliceLength = 16_384
 const mostBytesPerToken = 8
 const counts = new WeakMap<Tokenizer, WeakMap<object, number>>()
 
+/** No tokenizer counts more, since a token is at least a byte long. */
+export const byteCounter: Tokenizer = { name: "bytes", count: (text) => Buffer.byteLength(text) }
+
 const countOnce = (tokenizer: Tokenizer, key: object, count: () => number): number => {
   const known = counts.get(tokenizer) ?? counts.set(tokenizer, new WeakMap()).get(tokenizer)!
   return known.get(key) ?? known.set(key, count()).get(key)!
@@ -39,18 +42,20 @@ export class TokenBudget {
   private readonly tokenizer: Tokenizer
   private readonly window: number
   private budget: number
-  private tokens: number
+  private tokens = 0
+  private uncountedTools: ReadonlyArray<Tool> | undefined
   private counted = 0
   private weighed = 0
   private bytes = 0
-  private uncountedBytes = 0
+  private uncountedBytes: number
 
   /** Each of the tokenizer's tokens counts as `scale`, until the engine gives its own count. */
   constructor(tokenizer: Tokenizer, window: number, tools: ReadonlyArray<Tool>, scale = 1) {
     this.tokenizer = tokenizer
     this.window = window
     this.budget = requestBudget(window) / scale
-    this.tokens = countTools(tokenizer, tools)
+    this.uncountedTools = tools
+    this.uncountedBytes = countTools(byteCounter, tools)
   }
 
   /** Each call is given the messages of the one before, and perhaps more. */
@@ -58,6 +63,12 @@ export class TokenBudget {
     this.weigh(messages)
     while (this.tokens + this.uncountedBytes > this.budget) {
       if (this.tokens > this.budget) return false
+      if (this.uncountedTools) {
+        this.uncountedBytes -= countTools(byteCounter, this.uncountedTools)
+        this.tokens += countTools(this.tokenizer, this.uncountedTools)
+        this.uncountedTools = undefined
+        continue
+      }
       const message = messages[this.counted++]!
       const bytes = bytesOf(message)
       this.uncountedBytes -= bytes
@@ -76,6 +87,7 @@ export class TokenBudget {
     this.budget = requestBudget(this.window)
     this.tokens = promptTokens
     this.counted = messages.length
+    this.uncountedTools = undefined
     this.uncountedBytes = 0
     return true
   }

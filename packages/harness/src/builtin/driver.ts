@@ -8,7 +8,7 @@ import { forSubagents, type Lens, type LensSlot, type Offer } from "../lens.ts"
 import { withTaskTools } from "../mcp/session.ts"
 import { skillFiles } from "../skills.ts"
 import { type Stack, stackLenses } from "../stack.ts"
-import { countMessage, countTools, requestBudget } from "../window.ts"
+import { byteCounter, countMessage, countTools, requestBudget } from "../window.ts"
 import { builtinSession, type Loop } from "./loop.ts"
 import { builtinOffer, skillsFolder } from "./offer.ts"
 import { toolConflict, toolsOf } from "./tool-set.ts"
@@ -73,9 +73,10 @@ export const builtinDriver = (
       return "the tool set needs Python, which the task's own image may lack"
     if (historyTokens === undefined || compaction !== undefined) return undefined
     const { stack, system } = loopFor(noTools, "", sandbox === false)
-    const tokens =
-      countMessage(tokenizer, system) + countTools(tokenizer, stack.offer.tools) + withWrappers(historyTokens)
-    return tokens > requestBudget(window)
+    const overflows = (counter: Tokenizer): boolean =>
+      countMessage(counter, system) + countTools(counter, stack.offer.tools) + withWrappers(historyTokens) >
+      requestBudget(window)
+    return overflows(byteCounter) && overflows(tokenizer)
       ? `the task's history may not fit a window of ${window} tokens, and the harness does not compact`
       : undefined
   }
