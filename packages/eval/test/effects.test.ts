@@ -1,6 +1,7 @@
 import * as fc from "fast-check"
 import { expect, test } from "vitest"
 import { seeded } from "#harness-space"
+import { fitAdditive } from "../src/report/additive.ts"
 import { studentT, studentTail } from "../src/statistics.ts"
 import { analysed, byName, everyRow, paper, plantedRun } from "./planted.ts"
 
@@ -9,6 +10,15 @@ const both = ({ a, b }) => Number(a === "1" && b === "1")
 
 test.each([1, 2, 3, 4, 19, 500])("t with %i degrees leaves 5% in its tails", (degrees) => {
   expect(studentTail(studentT(degrees), degrees)).toBeCloseTo(0.05, 4)
+})
+
+test.each([1, 1e12])("harnesses that only a chain of tasks links are told apart, with rewards up to %d", (scale) => {
+  const part = (row) => (scale * row) / 100
+  const columns = Array.from({ length: 99 }, (_, task) =>
+    [task, task + 1].map((row) => ({ row, value: part(row) + (scale * (task % 3)) / 7, graded: 1 })),
+  )
+  const { means } = fitAdditive(columns, 100)
+  for (const [row, mean] of means.entries()) expect((mean - part(row)) / scale).toBeCloseTo(1 / 7, 6)
 })
 
 test("in any design, with any holes, an effect that is given is exact", async () => {

@@ -10,32 +10,49 @@ export interface AdditiveFit {
   readonly degrees: Readonly<Record<"tasks" | "rows" | "residual", number>>
 }
 
-/** The most passes of the fit. A complete table converges in two. */
+/** The most passes of the fit. A complete table converges in one. */
 const maxPasses = 200
 
+const dot = (one: Float64Array, other: Float64Array): number => one.reduce((sum, x, at) => sum + x * other[at]!, 0)
+
 export const fitAdditive = (columns: Columns, rows: number): AdditiveFit => {
-  const parts = new Float64Array(rows)
   const sizes = new Float64Array(rows)
   for (const points of columns) for (const { row } of points) sizes[row]!++
-  const residual = (): { sums: Float64Array; squares: number; taskMean: number } => {
-    const left = { sums: new Float64Array(rows), squares: 0, taskMean: 0 }
+  /** What is left of `scale` times the values, once the rows' parts and then each task's mean are taken off. */
+  const residual = (parts: Float64Array, scale = 1): { sums: Float64Array; squares: number; taskMean: number } => {
+    const sums = new Float64Array(rows)
+    let [squares, taskMean] = [0, 0]
     for (const points of columns) {
-      const taskPart = total(points, ({ row, value }) => value - parts[row]!) / points.length
-      left.taskMean += taskPart / columns.length
+      let taskPart = 0
+      for (const { row, value } of points) taskPart += scale * value - parts[row]!
+      taskPart /= points.length
+      taskMean += taskPart / columns.length
       for (const { row, value } of points) {
-        const error = value - parts[row]! - taskPart
-        left.sums[row]! += error
-        left.squares += error ** 2
+        const error = scale * value - parts[row]! - taskPart
+        sums[row]! += error
+        squares += error * error
       }
     }
-    return left
+    return { sums, squares, taskMean }
   }
-  const withinTasks = residual()
-  let left = withinTasks
-  for (let pass = 0; pass < maxPasses && left.sums.some((sum) => Math.abs(sum) > 1e-8); pass++) {
-    for (const [row, sum] of left.sums.entries()) parts[row]! += sum / (sizes[row] || 1)
-    left = residual()
+  // Conjugate gradients. Taking each row's mean error off in turn needs hundreds of passes in the sparse table of a budget.
+  let parts = new Float64Array(rows)
+  const withinTasks = residual(parts)
+  let [sums, direction, lastSize] = [withinTasks.sums, parts, Infinity]
+  // A step on rounding errors alone could go anywhere, so the fit stops well above them.
+  const tolerance = 1e-10 * columns.flat().reduce((most, { value }) => Math.max(most, Math.abs(value)), 0)
+  for (let pass = 0; pass < maxPasses; pass++) {
+    const meanErrors = sums.map((sum, row) => sum / (sizes[row] || 1))
+    if (meanErrors.every((error) => Math.abs(error) <= tolerance)) break
+    const size = dot(sums, meanErrors)
+    direction = direction.map((last, row) => meanErrors[row]! + (size / lastSize) * last)
+    const change = residual(direction, 0)
+    const step = size / change.squares
+    parts = parts.map((part, row) => part + step * direction[row]!)
+    sums = sums.map((sum, row) => sum + step * change.sums[row]!)
+    lastSize = size
   }
+  const left = residual(parts)
   const cells = total(columns, ({ length }) => length)
   const powers = (power: number): number => total(columns, (points) => total(points, ({ value }) => value ** power))
   const mean = powers(1) ** 2 / (cells || 1)
