@@ -34,6 +34,7 @@ export const seeded = (...labels: ReadonlyArray<string | number>): Random => {
 
 /** Uniform if all weights are 0. */
 export const pickByWeight = <A>(items: ReadonlyArray<A>, weightOf: (item: A) => number, random: Random): A => {
-  let left = random.float() * items.reduce((sum, item) => sum + weightOf(item), 0)
-  return items.find((item) => (left -= weightOf(item)) < 0) ?? random.pick(items)
+  const weights = items.map((item) => weightOf(item))
+  let left = random.float() * weights.reduce((sum, weight) => sum + weight, 0)
+  return items.find((_, at) => (left -= weights[at]!) < 0) ?? random.pick(items)
 }

@@ -19,6 +19,7 @@ interface Leaf extends Omit<Property, "required"> {
   readonly name: string
   readonly within: string | undefined
   readonly required: boolean
+  readonly gist: string
 }
 
 /** What in a description says that a parameter is the one of a built-in tool, however it is worded. */
@@ -40,19 +41,21 @@ const cues: Readonly<Record<string, RegExp>> = {
   "Why the task needs it.": /access/i,
 }
 
+/** A description less the names in it, which a harness may have changed. */
+const gistOf = (description = ""): string => description.replace(/`[^`]*`|\w+(?:[_-]\w+|[A-Z]\w*)+/g, "")
+
 const leavesOf = ({ properties = {}, required = [] }: Property, within?: string): Array<Leaf> =>
   Object.entries(properties).flatMap(([name, property]) =>
     within === undefined && property.properties && property.description === undefined
       ? leavesOf(property, name)
-      : { ...property, name, within, required: required.includes(name) },
+      : { ...property, name, within, required: required.includes(name), gist: gistOf(property.description) },
   )
+
+const builtin = ownTools().map(({ function: { parameters } }) => ({ parameters, leaves: leavesOf(parameters) }))
 
 const isArgv = ({ type, description = "" }: Leaf): boolean => type === "array" && description.includes('"bash", "-c"')
 const isCommand = (leaf: Leaf): boolean =>
   leaf.required && (isArgv(leaf) || wordsOf(leaf.name).some((word) => /(command|cmd|cmmn)(arg)?$/.test(word)))
-
-/** A description less the names in it, which a harness may have changed. */
-const gist = (description = ""): string => description.replace(/`[^`]*`|\w+(?:[_-]\w+|[A-Z]\w*)+/g, "")
 
 const means = (leaf: Leaf, own: Leaf): boolean =>
   leaf.required === own.required &&
@@ -60,8 +63,7 @@ const means = (leaf: Leaf, own: Leaf): boolean =>
     ? isCommand(own)
     : leaf.description !== undefined &&
       String(leaf.type) === String(own.type) &&
-      (gist(leaf.description) === gist(own.description) ||
-        cues[own.description ?? ""]?.test(leaf.description) === true))
+      (leaf.gist === own.gist || cues[own.description ?? ""]?.test(leaf.description) === true))
 
 const plainest = ({ type, enum: choices }: Leaf): unknown =>
   choices?.[0] ?? (type === "boolean" ? false : "Runs a step.")
@@ -100,14 +102,14 @@ const recognizedAs = (
 const recognize = (shown: Tool): Recognized => {
   if (isOwnTool(shown)) return { tool: shown, write: (given) => given }
   const leaves = leavesOf(shown.function.parameters)
-  const [best] = ownTools()
-    .flatMap(({ function: { parameters } }) => {
+  const [best] = builtin
+    .flatMap(({ parameters, leaves: ownLeaves }) => {
       const left = new Set(leaves)
       const leafOf = new Map<string, Leaf>()
       let exact = 0
-      for (const own of leavesOf(parameters)) {
+      for (const own of ownLeaves) {
         const fitting = [...left].filter((leaf) => means(leaf, own))
-        const same = fitting.find(({ description }) => gist(description) === gist(own.description))
+        const same = fitting.find(({ gist }) => gist === own.gist)
         const leaf = same ?? fitting[0]
         if (!leaf) return []
         if (same) exact++
