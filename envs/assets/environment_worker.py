@@ -21,6 +21,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Awaitable, Mapping
+from contextlib import suppress
 from functools import cache
 from types import ModuleType
 from typing import Any
@@ -226,18 +227,26 @@ class Episode:
 
 
 encode = json.JSONEncoder(default=plain, allow_nan=False).encode
+decode = json.JSONDecoder().raw_decode
 
 
 def send(answer: Json) -> None:
-    line = (encode(answer) + "\n").encode()
-    with sending:
-        channel.sendall(line)
+    outbox.put(encode(answer) + "\n")
+
+
+def write() -> None:
+    """Sends all answers that are ready in one write, which wakes the server once."""
+    with suppress(ConnectionError):
+        while True:
+            lines = [outbox.get()]
+            lines += [outbox.get() for _ in range(outbox.qsize())]
+            channel.sendall("".join(lines).encode())
 
 
 def serve() -> None:
     episodes: dict[int, Episode] = {}
     for line in channel.makefile("rb"):
-        id, key, name, *given = json.loads(line)
+        id, key, name, *given = decode(line.decode())[0]
         if name == "abort":
             send({"id": id, "value": episodes[key]._abort() if key in episodes else ""})
             continue
@@ -257,16 +266,19 @@ faulthandler.register(signal.SIGINT, chain=True)
 channel = socket.socket(fileno=3)
 channel.setblocking(True)
 channel.set_inheritable(False)
-sending = threading.Lock()
+outbox: queue.SimpleQueue[str] = queue.SimpleQueue()
+# On Linux, a thread that is woken then does not preempt the one that woke it, only to wait for the GIL that it holds.
+with suppress(AttributeError, OSError):
+    if os.sched_getscheduler(0) == os.SCHED_OTHER:
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 loop = asyncio.new_event_loop()
 asyncio.set_event_loop(loop)
 api = load_api(sys.argv[1])
 cls = load_class(sys.argv[2])
 threading.Thread(target=loop.run_forever, daemon=True).start()
+threading.Thread(target=write, daemon=True).start()
 send({"id": 0, "value": None})
-try:
+with suppress(ConnectionError):
     serve()
-except ConnectionError:
-    pass
 # The server has gone. A thread of the user's must not keep this process alive.
 os._exit(0)

@@ -20,10 +20,14 @@ export interface Instance {
   readonly fork: Effect.Effect<Instance, EnvironmentError, Scope.Scope> | undefined
 }
 
-/** A request, and a hash of the value that it gave. */
+/** A request, and a digest of the value that it gave. */
 type Exchange = readonly [Request, string]
 
-const digestOf = (value: unknown): string => hash("sha1", JSON.stringify(value ?? null), "base64")
+/** A short value is its own digest. */
+const digestOf = (value: unknown): string => {
+  const text = JSON.stringify(value ?? null)
+  return text.length <= 64 ? text : hash("sha1", text, "base64")
+}
 
 let lastEpisode = 0
 
