@@ -1,8 +1,17 @@
 """Whole observations from an episode's deltas."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 from .types import Observation
+
+T = TypeVar("T")
+
+
+def _spliced(base: list[T], keep: int, new: list[T], in_place: bool) -> list[T]:
+    if not in_place:
+        return base[:keep] + new
+    base[keep:] = new
+    return base
 
 
 class Rebuilder:
@@ -16,10 +25,12 @@ class Rebuilder:
         whole: Observation = delta
         if "base" in delta:
             base = self._latest_by_call[delta.pop("base")]
-            whole["messages"] = base["messages"][: delta.pop("keep")] + whole["messages"]
+            # A base in the same chain is dropped below, and callers hold only copies of it.
+            in_place = base["chain"] == whole["chain"]
+            whole["messages"] = _spliced(base["messages"], delta.pop("keep"), whole["messages"], in_place)
             whole.setdefault("tools", base["tools"])
             if "keep_ids" in delta:
-                whole["prompt_ids"] = base["prompt_ids"][: delta.pop("keep_ids")] + whole["prompt_ids"]
+                whole["prompt_ids"] = _spliced(base["prompt_ids"], delta.pop("keep_ids"), whole["prompt_ids"], in_place)
         self._latest_by_call.pop(self._call_by_chain.get(whole["chain"], -1), None)
         self._call_by_chain[whole["chain"]] = whole["call"]
         self._latest_by_call[whole["call"]] = whole
