@@ -58,18 +58,25 @@ const draw = ({ styles, titles, keys }: typeof Pool.Type, { pick, shuffle, int }
   return { quote, template: fill(frame, { title: pick(titles), output, fields: shuffle(fields).join(separator) }) }
 }
 
+/** The details are mock and seeded, so the members of a group see the same ones. */
+const placeOf = (seed: number) => {
+  const { int, pick } = seeded("place", seed)
+  const where = {
+    node: `node-${int(1, 48)}`,
+    pod: `runner-${int(0x10000, 0xfffff).toString(16)}`,
+    namespace: pick(["agents", "batch-jobs", "ci-sandboxes", "staging"]),
+  }
+  return { where, firstPid: int(200, 20_000) }
+}
+
+/** By an episode's memo, which lasts as long as it does. */
+const places = new WeakMap<object, ReturnType<typeof placeOf>>()
+
 const wrapping =
   ({ template: frame, quote }: typeof Wrapper.Type): Lens =>
   () => ({
-    show: (feedback, { seed, turn }) => {
-      // The details are mock and seeded, so the members of a group see the same ones.
-      const place = seeded("place", seed)
-      const where = {
-        node: `node-${place.int(1, 48)}`,
-        pod: `runner-${place.int(0x10000, 0xfffff).toString(16)}`,
-        namespace: place.pick(["agents", "batch-jobs", "ci-sandboxes", "staging"]),
-      }
-      const firstPid = place.int(200, 20_000)
+    show: (feedback, { seed, turn, memo }) => {
+      const { where, firstPid } = places.get(memo) ?? places.set(memo, placeOf(seed)).get(memo)!
       const results = feedback.results.map((result, index) => ({
         ...result,
         text: fill(frame, {
