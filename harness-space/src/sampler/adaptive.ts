@@ -86,11 +86,15 @@ export const adaptive = (candidates: Candidates): Sampler<AdaptiveState> => {
     [`task ${task}`, priors.task],
     ...(candidates.traitsOf?.(task) ?? []).map((trait): Term => [`trait ${trait}`, priors.trait]),
   ]
+  // A top-up chooses a group at a time, from one state.
+  let last: { readonly state: AdaptiveState; readonly ofHarnesses: Map<Harness, Array<Belief>> } | undefined
   return {
     initial: { tooHard: untaught, tooEasy: untaught, failed: [], retryCredit: fullCredit, signal: 0.5 },
     choose: (state, step, groups) => {
       const sumsOf = (terms: ReadonlyArray<Term>) => [state.tooHard, state.tooEasy].map((one) => sumOf(one, terms))
-      const ofHarnesses = new Map(candidates.harnesses.map((harness) => [harness, sumsOf(harnessTerms(harness))]))
+      if (last?.state !== state)
+        last = { state, ofHarnesses: new Map(candidates.harnesses.map((one) => [one, sumsOf(harnessTerms(one))])) }
+      const { ofHarnesses } = last
       const weightFor = (task: string) => {
         const ofTask = sumsOf(taskTerms(task))
         return (harness: Harness): number =>
