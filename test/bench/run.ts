@@ -13,6 +13,7 @@ import { runBench } from "../../packages/cli/src/bench/index.ts"
 import { TEST_IMAGE, underTestEngine } from "../images.ts"
 import { clis } from "./clis.ts"
 import { crowd, environment } from "./environments.ts"
+import { features } from "./features.ts"
 import { gateway } from "./gateway.ts"
 import { images, pull, repository } from "./images.ts"
 import { live, memory, paper } from "./machine.ts"
@@ -21,7 +22,21 @@ import { report } from "./report.ts"
 import { docker, episodes, fork, long, reset, session, shell, steps } from "./rows.ts"
 import { training } from "./training.ts"
 
-const quick = { training, steps, environment, shell, session, reset, docker, episodes, long, fork, gateway, report }
+const quick = {
+  training,
+  steps,
+  environment,
+  shell,
+  session,
+  reset,
+  docker,
+  episodes,
+  long,
+  fork,
+  gateway,
+  report,
+  features,
+}
 const machine = { clis, live, crowd, memory, paper, images, pull, repository }
 const all = { ...quick, ...machine }
 const groups = { machine, all }

@@ -59,8 +59,7 @@ export const withServer = async <A>(
 ): Promise<A> => {
   const out = mkdtempSync(join(folder, "run-"))
   const server = await commands.serve([
-    "--space",
-    "paper",
+    ...(flags.includes("--space") ? [] : ["--space", "paper"]),
     "--backend",
     backend,
     "--out",
