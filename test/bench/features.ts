@@ -81,7 +81,7 @@ const commandLines = async ({ commands, folder, scaled }) => {
         ({ copies }) => copies === 2 * size,
       ),
     ),
-    await bothSizes("`tasks validate` of N tasks", scaled(4), (size) => {
+    await bothSizes("`tasks validate` of N tasks", scaled(3), (size) => {
       const file = `${path("rows", size)}.jsonl`
       const rowAt = (at) => ({
         instruction: `Write ${at} to out.txt.`,

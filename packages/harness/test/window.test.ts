@@ -4,7 +4,7 @@ import { countRequest, requestBudget, TokenBudget } from "../src/window.ts"
 
 const toolOf = (description) => ({ type: "function", function: { name: "a", description, parameters: {} } })
 
-test("a growing request fits exactly when its count does", () => {
+test("a growing request fits exactly when its count does", async () => {
   const tokenizer = { name: "thirds", count: (text) => Math.ceil(text.length / 3) }
   const text = fc.nat(600).map((length) => "a".repeat(length))
   const property = fc.property(fc.array(text, { maxLength: 4 }), fc.array(text), (descriptions, contents) => {
@@ -16,7 +16,7 @@ test("a growing request fits exactly when its count does", () => {
       expect(budget.fits(request)).toBe(countRequest(tokenizer, request, tools) <= requestBudget(600))
     }
   })
-  fc.assert(property, { seed: 1 })
+  await fc.assert(property, { seed: 1 })
 })
 
 test("a request whose bytes fit is never tokenized", () => {
