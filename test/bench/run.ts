@@ -13,6 +13,7 @@ import { runBench } from "../../packages/cli/src/bench/index.ts"
 import { TEST_IMAGE, underTestEngine } from "../images.ts"
 import { clis } from "./clis.ts"
 import { crowd, environment } from "./environments.ts"
+import { features } from "./features.ts"
 import { gateway } from "./gateway.ts"
 import { images, pull, repository } from "./images.ts"
 import { live, memory, paper } from "./machine.ts"
@@ -35,6 +36,7 @@ const quick = {
   fork,
   gateway,
   report,
+  features,
 }
 const machine = { clis, live, crowd, memory, paper, images, pull, repository }
 const all = { ...quick, ...machine }

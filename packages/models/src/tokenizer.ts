@@ -28,10 +28,19 @@ export const defaultTokenizer = "o200k_base"
 // Counting is done on the server's thread, which a policy could stall with one long word. Short pieces are quick to
 // merge, and those of a repeated character are cached. Each cut can add a token to the count.
 const longRun = /(\S{256}|\s{256})/
+/** A long run covers one of the text's blocks of 128, so only those need a look. */
+const mayHaveLongRun = (text: string): boolean => {
+  const block = /\S{128}|\s{128}/y
+  for (let at = 0; at < text.length; at += 128) {
+    block.lastIndex = at
+    if (block.test(text)) return true
+  }
+  return false
+}
 const inShortRuns =
   (count: (text: string) => number) =>
   (text: string): number =>
-    text.split(longRun).reduce((sum, piece) => sum + (piece === "" ? 0 : count(piece)), 0)
+    (mayHaveLongRun(text) ? text.split(longRun) : [text]).reduce((sum, piece) => sum + (piece ? count(piece) : 0), 0)
 
 const loadDefault = async (): Promise<Tokenizer["count"]> => {
   const { countTokens } = await import("gpt-tokenizer/encoding/o200k_base")
