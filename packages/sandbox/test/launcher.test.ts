@@ -19,14 +19,14 @@ const killLauncher = async (signal = "SIGKILL") => {
 }
 
 let markers = 0
-/** Starts a background job, and gives it with the sandbox's process 1 and its bubblewrap. */
+/** Starts a background job, and gives it with the sandbox's process 1 and the starter above that. */
 const processesOf = async (shell) => {
   const marker = `${600 + markers++}.${process.pid}`
   await run(shell, `sleep ${marker} &`)
   const isJob = (pid) => Number(pid) && processOf(Number(pid)).name === "sleep" && commandOf(pid).includes(marker)
   const job = await eventually(() => processOf(Number(fs.readdirSync("/proc").filter(isJob)[0].valueOf())))
   const init = processOf(processOf(job.parent).parent)
-  return { job, init, outer: processOf(init.parent) }
+  return { job, init, parent: processOf(init.parent) }
 }
 
 if (hasBubblewrap)
@@ -68,7 +68,7 @@ if (hasBubblewrap)
     test("a sandbox that is killed from outside is lost, under its own launcher or the next", async () => {
       const open = await opened()
       for (const adopted of [false, true])
-        for (const victim of ["init", "outer"]) {
+        for (const victim of adopted ? ["init"] : ["init", "parent"]) {
           const sandbox = await open()
           const processes = await processesOf(sandbox)
           if (adopted) await killLauncher()

@@ -39,12 +39,3 @@ export const handOver = (folder: string): void => {
   for (const name of [...fs.readdirSync(folder, { recursive: true, encoding: "utf8" }), ""])
     fs.lchownSync(join(folder, name), owner.uid, owner.gid)
 }
-
-/** What the backend keeps in its host folder for all sandboxes. */
-export const sharedIn = (home: string) => ({
-  hostTools: join(home, "host-tools"),
-  imageTools: join(home, "image-tools"),
-  layers: join(home, "layers"),
-  filter: join(home, "filter"),
-  enter: join(home, "enter.pl"),
-})

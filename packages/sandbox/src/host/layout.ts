@@ -11,6 +11,16 @@ export const TOOLS = "/dev/.sandbox"
 /** Where a sandbox's files, or its changes to its image, are in its host folder. */
 export const filesOf = (folder: string): string => join(folder, "root")
 
+/** What the backend keeps in its host folder for all sandboxes. */
+export const sharedIn = (home: string) => ({
+  hostTools: join(home, "host-tools"),
+  imageTools: join(home, "image-tools"),
+  layers: join(home, "layers"),
+  filter: join(home, "filter"),
+  enter: join(home, "enter.pl"),
+  starter: join(home, "starter.pl"),
+})
+
 const SYSTEM_FOLDERS = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32"]
 
 /** Programs need these, and they hold no secret. The rest of /etc may: proxies, tokens, package mirrors, users. */

@@ -15,6 +15,7 @@ export interface Process extends ProcessId {
   readonly name: string
   readonly state: string
   readonly parent: number
+  readonly waitStatus: number
 }
 
 /** Undefined if the action throws, as any may when its process has just ended. */
@@ -29,12 +30,23 @@ export const orNothing = <A>(action: () => A): A | undefined => {
 export const processOf = (pid: number): Process => {
   const [, name = "", rest = "X"] = /\((.*)\) (.*)/s.exec(readOrEmpty(`/proc/${pid}/stat`)) ?? []
   const fields = rest.split(" ")
-  return { pid, name, state: fields[0] ?? "X", parent: Number(fields[1]), started: fields[19] ?? "" }
+  const [state = "X", parent] = fields
+  return { pid, name, state, parent: Number(parent), started: fields[19] ?? "", waitStatus: Number(fields[49]) }
 }
 
 export const isAlive = ({ pid, started }: ProcessId): boolean => {
   const found = processOf(pid)
   return found.started === started && !"XZ".includes(found.state)
+}
+
+/** The exit code that a shell gives for SIGKILL. */
+export const KILLED = 137
+
+/** Whether it was SIGKILL that ended a process. Undefined once it has been reaped. Not everyone may read its wait status. */
+export const wasKilled = ({ pid, started }: ProcessId): boolean | undefined => {
+  const pending = /^ShdPnd:\s*\w*(\w{3})$/m.exec(readOrEmpty(`/proc/${pid}/status`))?.[1] ?? "0"
+  const found = processOf(pid)
+  return found.started === started ? found.waitStatus === 9 || (parseInt(pending, 16) & 0x100) !== 0 : undefined
 }
 
 export const signal = (pid: number, name: NodeJS.Signals): void => void orNothing(() => process.kill(pid, name))

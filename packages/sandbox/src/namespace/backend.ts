@@ -9,10 +9,10 @@ import type { Backend, Capability } from "../core/sandbox.ts"
 import { supervisorScript } from "../core/shell/session.ts"
 import type { ImageStore } from "../images/store.ts"
 import { type Egress, noEgress } from "../network/egress.ts"
-import { handOver, openHome, sharedIn } from "../host/home.ts"
+import { handOver, openHome } from "../host/home.ts"
 import { placeLayers } from "../host/image.ts"
 import { openLauncher } from "./launcher.ts"
-import { place, prepareSystem, systemHas } from "../host/layout.ts"
+import { place, prepareSystem, sharedIn, systemHas } from "../host/layout.ts"
 import { findBubblewrap, imagesWork } from "./probe.ts"
 import { FILTERED_ARCHITECTURES, seccompFilter } from "../host/seccomp.ts"
 import { templateOnHost, templateOnImage } from "./template.ts"
@@ -52,6 +52,7 @@ const prepareHome = async (home: string, hide: ReadonlyArray<string>, forImages:
   placeHostTools(shared.hostTools, supervisorScript())
   place(shared.filter, seccompFilter())
   place(shared.enter, readFileSync(packageFile("packages/sandbox/assets/enter.pl")))
+  place(shared.starter, readFileSync(packageFile("packages/sandbox/assets/starter.pl")))
   placeLayers(shared.layers)
   const hasTools =
     forImages &&

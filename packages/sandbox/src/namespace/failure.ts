@@ -11,10 +11,9 @@ import { shellWords } from "../core/shell/scripts.ts"
 import { duCommand, FULL_BELOW } from "../host/du.ts"
 import { oomEvents, peakMemory } from "./limits.ts"
 import type { Running } from "./messages.ts"
-import { orNothing } from "../host/processes.ts"
+import { KILLED, orNothing, wasKilled } from "../host/processes.ts"
 import { exhaustedSince, readStatus, statusFile } from "./status.ts"
 
-const KILLED = 137
 const LOST: Verdict = { cause: "lost", message: "The sandbox was killed from outside" }
 
 const machineOomKills = (): number => fieldOf(readOrEmpty("/proc/vmstat"), "oom_kill")
@@ -59,13 +58,15 @@ export const failureCheck = (home: string, running: Running, input: Socket, outp
     const metFullDisk = operated && (exhaustedSince(home, "disk", since) || diskSpace(home).free < FULL_BELOW)
     if (!ended && !oomKilled && !metFullDisk) return undefined
 
+    // Its output can end before the starter has written its exit code, but it is reaped only after that.
+    const killed = running.outer.pid === running.init.pid ? wasKilled(running.init) : undefined
     const status = readStatus(statusFile(home, running.id))
     if (status.verdict) return status.verdict
     if (metFullDisk) return onFullDisk(home, running)
     if (oomKilled && oom.atOwnLimit > before.atOwnLimit) return undefined
     if (oomKilled) return cgroup ? onOomKill(running, cgroup.path) : verdictOnHurt("memory", 0, 0)
     // No process inside can kill process 1, except through its memory limit, which an earlier call may have seen.
-    return (status["exit-code"] ?? KILLED) === KILLED && oom.atOwnLimit === 0 ? LOST : undefined
+    return (killed ?? (status["exit-code"] ?? KILLED) === KILLED) && oom.atOwnLimit === 0 ? LOST : undefined
   }
 
   let failure: SandboxError | undefined

@@ -21,7 +21,8 @@ import { openCgroups } from "./limits.ts"
 import type { Failure, Job, Launch, Notice, Order, Running } from "./messages.ts"
 import { startMonitor } from "./monitor.ts"
 import { isAlive, kill, orNothing, signalAll } from "../host/processes.ts"
-import { start, StartKilled } from "./start.ts"
+import { start } from "./start.ts"
+import { openStarter, StartKilled } from "./starter.ts"
 import { prepareStatus, statusFile } from "./status.ts"
 
 const FOLDERS_PER_REMOVAL = 1000
@@ -92,6 +93,7 @@ const launch = async (id: number, plan: Launch, abort: AbortController): Promise
   )
   const { input, output, exit, ...pids } = await start(plan, {
     bwrap,
+    starter,
     cgroupFiles,
     processes,
     ulimit: `${ulimit} -c 0 -f ${Math.ceil(diskLimitOf(plan, diskSpace(home).total) / 1024)}`,
@@ -159,7 +161,7 @@ const shutDown = async (): Promise<void> => {
   closing = true
   for (const { abort } of jobs.values()) abort.abort()
   await Promise.all([...jobs.values()].map(({ done }) => done))
-  await Promise.all([closeHelpers(), removeTrees([home])])
+  await Promise.all([closeHelpers(), starter?.close(), removeTrees([home])])
   withOwnRights(cgroups.close)
   // Not process.exit, which can wait for ever on a compiler thread that is waiting for this one.
   process.kill(process.pid, "SIGKILL")
@@ -186,6 +188,7 @@ if (owner) {
   process.seteuid?.(owner.uid)
 }
 prepareStatus(home)
+const starter = openStarter(home)
 const monitor = startMonitor(home, cgroups.readMemory, (paused) => notify({ type: "paused", paused }))
 // Not "disconnect", which Node withholds for ever if the server dies while a socket is being handed over.
 process.stdin.resume().on("close", () => void shutDown())

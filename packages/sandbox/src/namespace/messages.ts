@@ -33,7 +33,7 @@ export interface Launch {
   readonly beside?: number | undefined
 }
 
-/** The program that started it, which stays in the outer namespaces, and the supervisor. */
+/** The program that started it, which stays in the outer namespaces, and the supervisor. Where the first has gone, both are the second. */
 export interface Pids {
   readonly outer: ProcessId
   readonly init: ProcessId

@@ -7,7 +7,7 @@ import { join } from "node:path"
 import { readOrEmpty } from "../core/resources/machine.ts"
 import type { Resource, Verdict } from "../core/resources/rules.ts"
 
-/** Lines of JSON: bubblewrap's at the start and at the exit of process 1, and the launcher's if it stops it. */
+/** Lines of JSON: its parent's at the start and at the exit of process 1, and the launcher's if it stops it. */
 export const statusFile = (home: string, id: number): string => join(home, "status", String(id))
 
 export interface Status {

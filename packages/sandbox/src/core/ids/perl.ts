@@ -4,7 +4,9 @@
 const CALLS = {
   capset: [126, 91],
   clone: [56, 220],
+  dup3: [292, 24],
   fchownat: [260, 54],
+  ioctl: [16, 29],
   landlock_create_ruleset: [444, 444],
   landlock_restrict_self: [446, 446],
   lsetxattr: [189, 6],
@@ -22,10 +24,13 @@ const CALLS = {
   setresgid: [119, 149],
   setresuid: [117, 147],
   setsid: [112, 157],
+  signalfd: [289, 74],
+  sigprocmask: [14, 135],
   statx: [332, 291],
   umount2: [166, 39],
   unshare: [272, 97],
   utimensat: [280, 88],
+  waitid: [247, 95],
 }
 
 const NUMBERS = Object.entries(CALLS)

@@ -1,0 +1,115 @@
+# Starts sandboxes for the launcher (see src/namespace/starter.ts), and is the parent of those whose own has gone. A fork
+# of this process costs far less than one of Node's, and has enter.pl compiled. It exits once its input and its children have.
+#
+# A request is a size of ten digits, then words that each end with a NUL: options as NAME=VALUE, `--`, and a command.
+# It prints `started PID` for each, and `ended PID CODE` for each child, with 137 for any signal.
+# Descriptors 3 to 5 are the sandboxes' user namespace.
+use v5.14;
+
+my ($numbers, $address, $enter) = @ARGV;
+my %calls = split ' ', $numbers;
+my ($NO_HANG, $EXITED, $NO_WAIT, $CHILD_SIGNAL) = (1, 4, 0x1000000, pack 'Q', 1 << 16);
+my %status_of;
+
+sub must {
+  my ($name, @arguments) = @_;
+  my $result = syscall $calls{$name}, @arguments;
+  $result >= 0 or die "$name: $!\n";
+  $result;
+}
+
+sub file {
+  open my $file, $_[0], $_[1] or die "$_[1]: $!\n";
+  $file;
+}
+
+sub take {
+  my $text = '';
+  sysread STDIN, $text, $_[0] - length $text, length $text or return while length $text < $_[0];
+  $text;
+}
+
+sub connected {
+  my $socket;
+  socket $socket, 1, 1, 0 and connect $socket, pack('S Z*', 1, $address) or die "$address: $!\n";
+  $socket;
+}
+
+# A child stays a zombie until its status is written, so the server can always find its exit code in one place or the other.
+sub reap {
+  while (syscall($calls{waitid}, 0, 0, my $found = "\0" x 128, $NO_HANG | $EXITED | $NO_WAIT, 0) == 0) {
+    my ($how, $pid, $code) = unpack 'x8 l x4 l x4 l', $found;
+    return 1 if !$pid;
+    $code += 128 if $how != 1;
+    my ($path, $is_supervisor) = @{ delete $status_of{$pid} // [] };
+    if (($is_supervisor or $how != 1) and $path and open my $status, '+<', $path) {
+      my ($child) = join('', <$status>) =~ /"child-pid": (\d+)/;
+      if ($is_supervisor) { syswrite $status, qq({"exit-code": $code}\n) }
+      elsif ($child) { $status_of{$child} = [$path, 1] }
+    }
+    waitpid $pid, 0;
+    syswrite STDOUT, "ended $pid @{[$how == 1 ? $code : 137]}\n";
+  }
+  0;
+}
+
+# Joins a sandbox's network, from the user namespace above the one that owns it.
+sub join_network {
+  my $network = file '<', "/proc/$_[0]/ns/net";
+  my $owner = file '<&=', must 'ioctl', fileno $network, 0xb701;    # NS_GET_USERNS
+  my $above = file '<&=', must 'ioctl', fileno $owner, 0xb702;      # NS_GET_PARENT
+  must 'setns', fileno $_, 0 for $above, $network;
+}
+
+# Runs the command in the place of this process, or else returns with enter.pl's arguments in @ARGV.
+sub become {
+  my ($given, $streams, @command) = @_;
+  must 'dup3', fileno $streams->[$_], $_, 0 for 0 .. 2;
+  close $_ for @$streams;
+  must 'setsid';
+  $SIG{PIPE} = 'DEFAULT';
+  must 'sigprocmask', 1, $CHILD_SIGNAL, 0, 8;
+  syswrite file('>', $_), '0' or die "$_: $!\n" for @{ $given->{cgroup} };
+  eval { syswrite file('>', '/proc/self/oom_score_adj'), '1000' };
+  my @files = (file('>>', $given->{status}[0]), file('<', $given->{filter}[0]));
+  must 'dup3', fileno $files[$_], 3 + $_, 0 for 0, 1;
+  chdir $given->{cwd}[0] or die "$given->{cwd}[0]: $!\n";
+  return @ARGV = ($numbers, @command) if $given->{enter};
+  if ($given->{network}) { join_network $given->{network}[0] } else { must 'setns', 5, 0 }
+  close file '<&=', 5;
+  exec { $command[0] } @command or die "$command[0]: $!\n";
+}
+
+# Returns only in a child.
+sub serve {
+  $SIG{PIPE} = 'IGNORE';
+  must 'prctl', 36, 1;    # PR_SET_CHILD_SUBREAPER
+  must 'sigprocmask', 0, $CHILD_SIGNAL, 0, 8;
+  my $signals = file '<&=', must 'signalfd', -1, $CHILD_SIGNAL, 8, 0;
+  vec(my $watched, fileno $signals, 1) = 1;
+  vec($watched, 0, 1) = 1;
+  while (reap or vec $watched, 0, 1) {
+    select(my $ready = $watched, undef, undef, undef) > 0 or next;
+    sysread $signals, my $signal, 128 if vec $ready, fileno $signals, 1;
+    next if !vec $ready, 0, 1;
+    my @words = (take(take(10) // 0) // '') =~ /([^\0]*)\0/g;
+    my @streams = @words ? eval { map { connected } 0 .. 2 } : ();
+    my %given;
+    push @{ $given{$1} }, $2 while @words and shift(@words) =~ /^(\w+)=(.*)/s;
+    my $pid = @streams ? fork : undef;
+    if (!defined $pid) {
+      vec($watched, 0, 1) = 0;
+      syswrite STDOUT, "closed\n";
+    } elsif ($pid) {
+      $status_of{$pid} = $given{status};
+      syswrite STDOUT, "started $pid\n";
+    } else {
+      return become \%given, \@streams, @words;
+    }
+  }
+  exit;
+}
+
+my $source = join '', readline file '<', $enter;
+eval "serve; package enter;\n#line 1 enter.pl\n$source";
+die $@;
