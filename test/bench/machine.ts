@@ -3,13 +3,14 @@ import { execFileSync } from "node:child_process"
 import { readdirSync, readFileSync } from "node:fs"
 import { cpus } from "node:os"
 import { setTimeout as sleep } from "node:timers/promises"
+import { resourcesOf } from "#engine"
 import { withServer } from "../../packages/cli/src/bench/context.ts"
 import { inParallel, median } from "../../packages/cli/src/bench/job.ts"
 import { timedEpisode, typescriptPlayer } from "../../packages/cli/src/bench/players.ts"
 import { catStep, idleStep, jobOn, tenSteps } from "../../packages/cli/src/bench/work.ts"
 import { number, served } from "./compare.ts"
 
-const LEAST_FREE_MB = 6 * 1024
+const LEAST_FREE_MB = 3 * 1024
 
 const megabytes = (file, field) =>
   Number(new RegExp(`^${field}:\\s*(\\d+)`, "m").exec(readFileSync(file, "utf8"))[1]) / 1024
@@ -38,11 +39,19 @@ export const usage = () => ({
 /** Of the whole machine, since no process is charged for one that dies with its namespace, nor for the kernel's cleaning. */
 const busySeconds = () => cpus().reduce((sum, { times }) => sum + (performance.now() - times.idle) / 1000, 0)
 
+/** A server holds two sockets for each sandbox, so a low limit on open files calls for more than one server. */
+const serversFor = (episodes) => Math.ceil((2 * episodes) / (resourcesOf().descriptors - 1000))
+
+const withServers = (bench, wanted, flags, use, servers = []) =>
+  servers.length < wanted
+    ? withServer(bench, "namespace", flags, (server) => withServers(bench, wanted, flags, use, [...servers, server]))
+    : use(servers)
+
 export const live = (bench) => {
-  const wanted = bench.scaled(5000)
+  const wanted = bench.scaled(10_000)
   const flags = ["--tasks", bench.tasks, "--capacity", String(wanted), "--lease", "3600"]
-  const run = async ({ client }) => {
-    await typescriptPlayer(client)(jobOn("small", { steps: [catStep], episodes: 50 }))
+  const run = async (servers) => {
+    for (const { client } of servers) await typescriptPlayer(client)(jobOn("small", { steps: [catStep], episodes: 50 }))
     await sleep(1000)
     const before = usage()
     const episodes = []
@@ -51,6 +60,7 @@ export const live = (bench) => {
     }
     await inParallel(wanted, 8, async (seed) => {
       if (freeMb() < LEAST_FREE_MB) return
+      const { client } = servers[seed % servers.length]
       const episode = timedEpisode(await client.reset({ ...jobOn("small").reset, seed }))
       episodes.push(episode)
       await cat(episode)
@@ -67,20 +77,20 @@ export const live = (bench) => {
       {
         work: "Live episodes on `namespace`, each of them answering",
         ours: count(length),
-        beside: `a step in each: ${number(rate)}/s`,
-        target: "5,000",
-        met: length >= 5000,
+        beside: `a step in each: ${number(rate)}/s; servers: ${servers.length}`,
+        target: "10,000",
+        met: length >= 10_000,
       },
       {
         work: "Memory for each, sandbox and kernel included",
         ours: `${number(each)} MB`,
         beside: `${number(kernel)} MB of it the kernel's; ${Math.round(processes)} processes`,
-        target: "2.5 MB",
-        met: each <= 2.5,
+        target: "1.5 MB",
+        met: each <= 1.5,
       },
     ]
   }
-  return withServer(bench, "namespace", flags, run)
+  return withServers(bench, serversFor(wanted), flags, run)
 }
 
 /** Graded episodes of the built-in tasks, under sampled harnesses. The first fifth is the warm-up. */

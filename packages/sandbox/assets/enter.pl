@@ -37,6 +37,8 @@ sub opened {
 
 sub put { syswrite opened('>', $_[0]), $_[1] or die "$_[0]: $!\n" }
 
+sub map_ids { put "/proc/$_[0]/$_", "0 0 1\n" . ($last_id ? "1 1 $last_id\n" : '') for 'uid_map', 'gid_map' }
+
 # A helper writes the ids, since that takes capabilities in the namespace above.
 sub new_user_namespace {
   pipe my $wait, my $go;
@@ -45,7 +47,7 @@ sub new_user_namespace {
   if (!$helper) {
     close $go;
     sysread $wait, my $nothing, 1;
-    put "/proc/$parent/$_", "0 0 1\n" . ($last_id ? "1 1 $last_id\n" : '') for 'uid_map', 'gid_map';
+    map_ids $parent;
     exit;
   }
   call 'unshare', $NEW{user};
@@ -173,12 +175,16 @@ sub become_user {
   call 'prctl', 47, 2, 0 + $_, 0, 0 for all 'ambient';     # PR_CAP_AMBIENT_RAISE
 }
 
-# Kills every process that has these mounts.
+# Kills every process that has these mounts. The working directory is the sandbox's /proc, which lists far fewer than the host's.
 sub kill_all_with {
   my $wanted = 'mnt:[' . (stat $_[0])[1] . ']';
   while (1) {
-    opendir my $processes, '/proc';
-    kill 'KILL', grep { /^\d+$/ and readlink("/proc/$_/ns/mnt") eq $wanted } readdir $processes or return;
+    opendir my $processes, '.';
+    my @found = grep { /^\d+$/ and readlink("$_/ns/mnt") eq $wanted } readdir $processes or return;
+    for (@found) {
+      open my $process, '<', $_ or next;
+      attempt 'pidfd_send_signal', fileno $process, 9, 0, 0 if readlink("$_/ns/mnt") eq $wanted;
+    }
     select undef, undef, undef, 0.001;
   }
 }
@@ -197,14 +203,15 @@ if ($beside) {
     syscall $calls{prlimit}, 0, $RLIMIT_NPROC, 0, $limits;
     attempt 'prlimit', 0, $RLIMIT_NPROC, pack('Q2', one('processes'), unpack 'x8 Q', $limits), 0;
   }
-  new_user_namespace;
 }
 
 socketpair my $to_child, my $to_parent, 1, 1, 0;
 my $flags = $SIGCHLD;
-$flags |= $NEW{$_} for $within ? () : $beside ? qw(mnt cgroup) : qw(mnt cgroup uts ipc pid net);
+$flags |= $NEW{$_} for $within ? () : $beside ? qw(mnt cgroup) : qw(user mnt cgroup uts ipc pid net);
 my $child = call 'clone', $flags, 0, 0, 0, 0;
 if (!$child) {
+  close $to_child;
+  $beside or sysread $to_parent, my $has_ids, 1 or exit 1;
   my @mounts = map { copy_of_mount $_ } all 'source';
   if ($within) { call 'setns', fileno $agent{$_}, 0 for qw(net ipc uts cgroup mnt) }
   elsif ($beside) { join_root %agent }
@@ -217,7 +224,6 @@ if (!$child) {
       and attach($mounts[$index], $target) == 0
       or die "nothing can be mounted on $target: $!\n";
   }
-  close $to_child;
   syswrite $to_parent, '.';
   sysread $to_parent, my $go, 1 or exit 1;
   call 'setsid';
@@ -230,8 +236,13 @@ if (!$child) {
 
 syswrite $status, qq({"child-pid": $child}\n);
 close $to_parent;
+if (!$beside) {
+  map_ids $child;
+  syswrite $to_child, '.';
+}
 my $is_ready = sysread $to_child, my $ready, 1;
 my $graders_mounts = $is_ready && $beside && !$within && opened '<', "/proc/$child/ns/mnt";
+chdir "/proc/$child/root/proc" or chdir '/proc' if $graders_mounts;
 syswrite $to_child, '.' if $is_ready;
 # This process is larger than a shell, and Linux is not to choose it when the sandbox runs out of memory.
 eval { put '/proc/self/oom_score_adj', '0' };
@@ -242,4 +253,4 @@ kill_all_with $graders_mounts if $graders_mounts;
 # Commands can kill a supervisor that is not process 1, so that is no sign of a kill from outside.
 $code = 1 if $is_ready && $beside && $code == 137;
 syswrite $status, qq({"exit-code": $code}\n);
-exit $code;
+call 'exit', $code;    # Perl's own would first free all that it holds.

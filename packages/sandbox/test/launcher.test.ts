@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process"
 import { subscribe, unsubscribe } from "node:diagnostics_channel"
 import * as fs from "node:fs"
 import { Effect } from "effect"
@@ -77,6 +78,28 @@ if (hasBubblewrap)
           expect(await running).toBe("lost")
           expect(isAlive(processes.job)).toBe(false)
         }
+    })
+
+    test("sandboxes share the process that waits for them, which is replaced if it is killed", async () => {
+      const open = await opened()
+      const [one, other] = [await processesOf(await open()), await processesOf(await open())]
+      await eventually(() => expect(processOf(one.init.pid).parent).toBe(processOf(other.init.pid).parent))
+      process.kill(one.parent.pid, "SIGKILL")
+      await eventually(() => expect(isAlive(other.job)).toBe(false))
+      expect(await output(await open(), "cat notes.txt")).toBe("first\n")
+    })
+
+    test("a supervisor that gives up is started again and is not lost, under its own launcher or the next", async () => {
+      const open = await opened()
+      for (const adopted of [false, true]) {
+        const sandbox = await open()
+        const { init } = await processesOf(sandbox)
+        if (adopted) await killLauncher()
+        const { uid, gid } = fs.statSync(`/proc/${init.pid}`)
+        execFileSync("prlimit", ["--pid", `${init.pid}`, "--nofile=8"], { uid, gid })
+        expect(String(await held(sandbox.read("notes.txt", 100)))).toBe("first\n")
+        expect(isAlive(init)).toBe(false)
+      }
     })
 
     test("services that were lost after the agent's last command are not graded as absent", async () => {

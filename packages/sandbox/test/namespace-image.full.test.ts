@@ -82,6 +82,19 @@ if (hasBubblewrap && has("the test image", canMakeTestImage())) {
     fs.rmdirSync(outside)
   })
 
+  test("empty files in new folders are each sandbox's own, and change no folder of the image", async () => {
+    const empty = (...paths) => ({ files: paths.map((path) => ({ path, content: "" })) })
+    const list = "stat -c '%n %a %u' /logs /logs/a /logs/a/one /logs/two 2>/dev/null"
+    const listed = "/logs 755 0\n/logs/a 755 0\n/logs/a/one 644 0\n/logs/two 644 0\n"
+    const first = await open(empty("/logs/a/one", "/logs/two"))
+    expect(await output(first, `${list}; rm -r /logs/a; echo mine >/logs/two`)).toBe(listed)
+    expect(await output(await held(first.fork), "ls /logs; cat /logs/two")).toBe("two\nmine\n")
+    expect(await output(await open(empty("/logs/a/one", "/logs/two")), `${list}; cat /logs/two`)).toBe(listed)
+    expect(await output(await open(empty("/logs/three")), "ls /logs")).toBe("three\n")
+    const inImage = await open(empty("/tmp/one", "/bin/two"))
+    expect(await output(inImage, "stat -c %a /tmp; ls /usr/bin/two")).toBe("1777\n/usr/bin/two\n")
+  })
+
   test("root is not the host's, cannot reach the supervisor, and can serve on port 80", async () => {
     const sandbox = await open()
     const attempts = ["head -c1 /proc/1/environ", "unshare -Ur true", "mknod /disk b 8 0", "touch /dev/.sandbox/x"]

@@ -28,8 +28,7 @@ const table = (stack: Stack, path: string): Array<Array<string>> => {
     .map((line) => line.split(":"))
 }
 
-/** Reads `user` or `user:group`, by name or id, as Docker does. Empty is root. */
-export const identityIn = (stack: Stack, given: string): Identity => {
+const readIdentity = (stack: Stack, given: string): Identity => {
   const [user, group] = given.split(":")
   const lookUp = (path: string, key: string): Array<string> => {
     const row = table(stack, path).find(([name, , id]) => name === key || id === key)
@@ -42,6 +41,16 @@ export const identityIn = (stack: Stack, given: string): Identity => {
   const memberships = group ? [] : table(stack, "/etc/group").filter((row) => row[3]?.split(",").includes(name))
   const groups = [...new Set([gid, ...memberships.map(([, , id]) => Number(id))])]
   return { uid: Number(uid), gid, groups, home: home || "/" }
+}
+
+const identities = new WeakMap<Stack, Map<string, Identity>>()
+
+/** Reads `user` or `user:group`, by name or id, as Docker does. Empty is root. */
+export const identityIn = (stack: Stack, given: string): Identity => {
+  const known = identities.get(stack) ?? new Map<string, Identity>()
+  const identity = known.get(given) ?? readIdentity(stack, given)
+  identities.set(stack, known.set(given, identity))
+  return identity
 }
 
 /** Apt downloads as a user of its own, unless it is told that there is none. */

@@ -119,6 +119,7 @@ const containerIn = Effect.fnUntraced(function* (
     clone: Effect.flatMap(copy, openIn),
     // With an image, the agent's shell writes them, since the image's links lead to its own files only from inside.
     seed: (workdir, files) => {
+      if (shape.image?.isSeeded) return Effect.succeed([])
       if (shape.image) {
         const isReady = shape.user.uid === 0 || (files.length === 0 && find(shape.image.stack, workdir) !== undefined)
         return isReady ? Effect.succeed(files) : Effect.as(handOver(workdir, files), files)

@@ -4,19 +4,22 @@ import { GRADER_HOME } from "../core/defaults.ts"
 import { lastId } from "../core/ids/map.ts"
 import type { Limits } from "../core/sandbox.ts"
 import { enterArgs } from "../host/enter.ts"
-import { type Identity, layerFor } from "../host/image.ts"
+import type { Identity } from "../host/image.ts"
 import type { Stack } from "../images/image.ts"
 import { resolveIn } from "../images/links.ts"
 import { HOME, ISOLATION, sharedIn, type System, TOOLS } from "../host/layout.ts"
 import { isWithin } from "../core/paths.ts"
 import { PATH } from "../core/host.ts"
 import type { Launch } from "./messages.ts"
+import type { TopLayer } from "./top-layer.ts"
 import type { Mount } from "../host/mounts.ts"
 
 /** All that must be known before a supervisor starts. Sandboxes of one shape share a warm pool. */
 export interface Shape {
   /** `hasGuest` says that another user will start processes there, which the agent must be able to signal. */
-  readonly image: { readonly stack: Stack; readonly version: string; readonly hasGuest: boolean } | undefined
+  readonly image:
+    | (TopLayer & { readonly stack: Stack; readonly version: string; readonly hasGuest: boolean })
+    | undefined
   readonly user: Identity
   readonly limits: Limits
   readonly mounts: ReadonlyArray<Mount>
@@ -78,7 +81,7 @@ export const planLaunch = (home: string, system: System, folder: string, shape: 
     const role = grader?.asGuest ? "within" : isBeside ? "beside" : common.role
     return {
       ...common,
-      root: { image: image.stack, layer: layerFor(shared.layers, image.stack), enter: shared.enter },
+      root: { image: image.stack, layer: image.layer, enter: shared.enter },
       args: enterArgs({
         ...layout,
         user,

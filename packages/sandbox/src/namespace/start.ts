@@ -12,7 +12,7 @@ import { sandboxOwner } from "../core/host.ts"
 import { liveRoot } from "./live-root.ts"
 import { repairRoot } from "./repair.ts"
 import type { Launch, Pids, Skeleton } from "./messages.ts"
-import { kill, KILLED, type ProcessId, processOf, signal } from "../host/processes.ts"
+import { kill, KILLED, orNothing, type ProcessId, processOf, signal } from "../host/processes.ts"
 import { type Child, type Starter, StartKilled, userNamespace } from "./starter.ts"
 import { readStatus } from "./status.ts"
 
@@ -130,7 +130,9 @@ export const start = async (launch: Launch, options: StartOptions): Promise<Star
   const program = "image" in root ? onImage(launch, root, options) : onHost(launch, root.skeleton, options)
   if (abort.aborted) throw new StartKilled("it was killed")
 
-  const child = await (starter && staging(launch).length === 0
+  // This process works as the owner, as the starter does.
+  const needsRoot = staging(launch).length > 0 || !orNothing(() => fs.statSync(`${program.cwd}/.`))
+  const child = await (starter && !needsRoot
     ? forkChild(starter, launch, program, options)
     : spawnChild(launch, program, options))
   const { input, output, errors, exit, dismiss } = child

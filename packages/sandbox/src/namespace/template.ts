@@ -2,7 +2,7 @@
 import { posix } from "node:path"
 import { Effect, type Scope } from "effect"
 import { BASE_ENV, GRADER_HOME } from "../core/defaults.ts"
-import { refuse, trySync } from "../core/errors.ts"
+import { refuse, tryPromise, trySync } from "../core/errors.ts"
 import { PATH } from "../core/host.ts"
 import { idMap, lastId } from "../core/ids/map.ts"
 import { isSameUser } from "../core/paths.ts"
@@ -12,9 +12,10 @@ import { stackOf } from "../images/links.ts"
 import type { ImageStore } from "../images/store.ts"
 import { createContainer, type Host } from "./container.ts"
 import { hasProgram, type Identity, identityIn } from "../host/image.ts"
-import { HOME } from "../host/layout.ts"
+import { HOME, sharedIn } from "../host/layout.ts"
 import { prepareMounts } from "../host/mounts.ts"
 import type { Shape } from "./plan.ts"
+import { topLayer } from "./top-layer.ts"
 
 const AGENT: Identity = { uid: 1000, gid: 1000, groups: [], home: HOME }
 /** LANG would make every program load a dozen more files, which say nothing that the C locale does not. */
@@ -69,6 +70,7 @@ export const templateOnImage = Effect.fnUntraced(function* (
   const { identity, env } = yield* login(spec.user)
   const { entrypoint } = image
   const hasGuest = entrypoint.length > 0 && !isSameUser(spec.user ?? image.user, image.user)
-  const containers = yield* trySync(() => containersFor(host, spec, { stack, version, hasGuest }, identity))
+  const top = yield* tryPromise(() => topLayer(sharedIn(host.home).layers, stack, identity, spec))
+  const containers = yield* trySync(() => containersFor(host, spec, { ...top, stack, version, hasGuest }, identity))
   return { ...containers, entrypoint, workdir: posix.resolve("/", spec.workdir ?? image.workdir), env, grader: login }
 })
