@@ -11,6 +11,7 @@ import { catStep, idleStep, jobOn, tenSteps } from "../../packages/cli/src/bench
 import { number, served } from "./compare.ts"
 
 const LEAST_FREE_MB = 3 * 1024
+const sparesCgroups = process.env.TACKROOM_MEMORY_CGROUPS === "none"
 
 const megabytes = (file, field) =>
   Number(new RegExp(`^${field}:\\s*(\\d+)`, "m").exec(readFileSync(file, "utf8"))[1]) / 1024
@@ -82,7 +83,7 @@ export const live = (bench) => {
         met: length >= 10_000,
       },
       {
-        work: "Memory for each, sandbox and kernel included",
+        work: `Memory for each, sandbox and kernel included${sparesCgroups ? ", with no memory cgroups" : ""}`,
         ours: `${number(each)} MB`,
         beside: `${number(kernel)} MB of it the kernel's; ${Math.round(processes)} processes`,
         target: "1.5 MB",

@@ -58,11 +58,19 @@ if (hasBubblewrap) {
       expect(await graded(sandbox)).toBe("first\n")
     })
 
+    test("without memory cgroups, an rlimit bounds the memory and a cgroup the processes", async () => {
+      const sparing = await held(namespaceBackend({ poolSize: 0, memoryCgroups: false }))
+      const sandbox = await held(sparing.open({ files, limits: { memoryMb: 32, processes: 30 } }))
+      const [kilobytes, processes] = (await output(sandbox, "ulimit -d; ulimit -u")).split("\n")
+      expect([kilobytes, processes === "38"]).toEqual([`${40 * 1024}`, false])
+      for (const { run } of limitChecks) await Effect.runPromise(run(sparing))
+    })
+
     test("a launcher in another process namespace leaves a live one's cgroups alone", () => {
-      const own = openCgroups("first", true)
+      const own = openCgroups("first")
       onTestFinished(own.close)
       const { cgroupFiles } = own.confine(1, { limits: {}, role: "agent" })
-      const other = `(await import("${new URL("../src/namespace/limits.ts", import.meta.url).href}")).openCgroups("other", true).close()`
+      const other = `(await import("${new URL("../src/namespace/limits.ts", import.meta.url).href}")).openCgroups("other").close()`
       execFileSync("unshare", ["-pf", "--mount-proc", process.execPath, "--input-type=module", "-e", other])
       expect(cgroupFiles.map((file) => fs.existsSync(file))).toEqual([true, true, true])
     })

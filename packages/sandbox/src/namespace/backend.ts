@@ -12,6 +12,7 @@ import { type Egress, noEgress } from "../network/egress.ts"
 import { handOver, openHome } from "../host/home.ts"
 import { placeLayers } from "../host/image.ts"
 import { openLauncher } from "./launcher.ts"
+import { CONTROLLERS } from "./limits.ts"
 import { place, prepareSystem, sharedIn, systemHas } from "../host/layout.ts"
 import { findBubblewrap, imagesWork } from "./probe.ts"
 import { FILTERED_ARCHITECTURES, seccompFilter } from "../host/seccomp.ts"
@@ -27,6 +28,8 @@ export interface NamespaceOptions {
   readonly egress?: Egress
   /** With false, only rlimits are used, as on a machine that allows no cgroups. */
   readonly cgroups?: boolean
+  /** Linux gives each memory cgroup a table of all the machine's file systems, so their cost grows with the square of the sandboxes. */
+  readonly memoryCgroups?: boolean
 }
 
 const DEFAULT_POOL_SIZE = 8
@@ -71,13 +74,15 @@ export const namespaceBackend = Effect.fnUntraced(function* ({
   images,
   egress = noEgress("it was opened without one"),
   cgroups = true,
+  memoryCgroups = process.env.TACKROOM_MEMORY_CGROUPS !== "none",
 }: NamespaceOptions = {}): Effect.fn.Return<Backend, InputError, Scope.Scope> {
   const bwrap = yield* probeNamespace
   const home = yield* Effect.mapError(openHome, unavailable)
   const { system, runsImages } = yield* Effect.uninterruptible(
     Effect.tryPromise({ try: () => prepareHome(home, hide, images !== undefined), catch: unavailable }),
   )
-  const launcher = yield* openLauncher(bwrap, home, cgroups)
+  const controllers = CONTROLLERS.filter((name) => cgroups && (memoryCgroups || name !== "memory"))
+  const launcher = yield* openLauncher(bwrap, home, controllers)
   const host = { home, launcher, system }
   const withImages = runsImages ? images : undefined
 

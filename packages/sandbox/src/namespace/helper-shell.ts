@@ -8,6 +8,9 @@ import { shellWords } from "../core/shell/scripts.ts"
 
 export const DIE_WITH_PARENT = ["setpriv", "--pdeathsig", "KILL"]
 
+/** A new one takes several programs to start, and the members of a group are copied at the same time. */
+const MOST_IDLE = Math.max(16, CORES)
+
 const idle = new Set<ChildProcess>()
 
 const takeShell = (): ChildProcess => {
@@ -42,7 +45,7 @@ export const runInHelper = (
       if (!output.endsWith("\0")) return
       const status = output.lastIndexOf("\n")
       finish(output.slice(status) !== "\n0\0", output.slice(0, status))
-      if (idle.size < CORES) idle.add(shell)
+      if (idle.size < MOST_IDLE) idle.add(shell)
       else shell.stdin?.end()
     }
     signal?.addEventListener("abort", kill)

@@ -58,7 +58,7 @@ const spawnWorker = (args: ReadonlyArray<string>): ChildProcess =>
 export const openLauncher = Effect.fnUntraced(function* (
   bwrap: string,
   home: string,
-  cgroups: boolean,
+  controllers: ReadonlyArray<string>,
 ): Effect.fn.Return<Launcher, never, Scope.Scope> {
   const pending = new Map<number, Pending>()
   const stopped = yield* Deferred.make<void>()
@@ -125,7 +125,7 @@ export const openLauncher = Effect.fnUntraced(function* (
   }
 
   const startWorker = (): ChildProcess => {
-    const child = spawnWorker([bwrap, home, cgroups ? "cgroups" : "rlimits", JSON.stringify(idMap())])
+    const child = spawnWorker([bwrap, home, controllers.join(), JSON.stringify(idMap())])
     const onDeath = (): void => (worker === child ? onWorkerDeath() : undefined)
     return child
       .on("exit", onDeath)

@@ -30,7 +30,7 @@ const START_TIMEOUT_MS = 120_000
 const POLL_ADOPTED_MS = 1000
 const CLOSE_ON_EXEC = 0o2000000
 
-const [bwrap = "", home = "", limitBy, ids = ""] = process.argv.slice(2)
+const [bwrap = "", home = "", controllers = "", ids = ""] = process.argv.slice(2)
 inheritIdMap(JSON.parse(ids) as IdMap)
 /** Each job under way. Aborting a launch kills its sandbox. */
 const jobs = new Map<number, { readonly abort: AbortController; readonly done: Promise<void> }>()
@@ -180,7 +180,7 @@ const closeInheritedDescriptors = (): void => {
 module.flushCompileCache?.()
 closeInheritedDescriptors()
 process.umask(0o022)
-const cgroups = openCgroups(home, limitBy === "cgroups")
+const cgroups = openCgroups(home, controllers.split(",").filter(Boolean))
 const owner = sandboxOwner()
 if (owner) {
   process.setgroups?.([])

@@ -10,7 +10,7 @@ import type { Launch, MemoryCgroup, Running } from "./messages.ts"
 import { orNothing, signal } from "../host/processes.ts"
 
 const CGROUPS = "/sys/fs/cgroup"
-const CONTROLLERS = ["memory", "pids", "cpu"]
+export const CONTROLLERS = ["memory", "pids", "cpu"]
 const PERIOD_US = 100_000
 /** The supervisor and its helpers count too, and must be able to start under the smallest limit. */
 const OVERHEAD = { memory: 8 * MiB, processes: 8 }
@@ -88,13 +88,13 @@ const createTree = (parent: string, home: string, memory: number, tree: Omit<Tre
   return created ? [{ ...tree, path }] : []
 }
 
-const createTrees = (home: string, memory: number): Array<Tree> =>
+const createTrees = (home: string, memory: number, wanted: ReadonlyArray<string>): Array<Tree> =>
   [...readOrEmpty("/proc/self/cgroup").matchAll(/^\d+:([^:]*):(.*)$/gm)].flatMap(([, names = "", own = ""]) => {
     const [origin, unified] = [join(CGROUPS, names, own), names === ""]
     // Version 2 gives no controllers to the children of a cgroup with processes, so the tree may have to be a sibling.
     for (const parent of unified ? [origin, join(CGROUPS, dirname(own))] : [origin]) {
       const offered = (unified ? readOrEmpty(join(parent, "cgroup.subtree_control")) : names).split(/[\s,]/)
-      const controllers = CONTROLLERS.filter((name) => offered.includes(name))
+      const controllers = wanted.filter((name) => offered.includes(name))
       if (controllers.length > 0) return createTree(parent, home, memory, { unified, controllers, origin })
     }
     return []
@@ -135,11 +135,11 @@ export interface Cgroups {
   readonly close: () => void
 }
 
-export const openCgroups = (home: string, allowed: boolean): Cgroups => {
+export const openCgroups = (home: string, controllers: ReadonlyArray<string> = CONTROLLERS): Cgroups => {
   const above = cgroupsOf("memory")
   const whole = memoryReader(above)().total
   const shared = Math.floor(Math.max(whole / 2, whole - SERVER_MEMORY - marginOf("memory", whole) / 2))
-  const trees = allowed ? createTrees(home, shared) : []
+  const trees = createTrees(home, shared, controllers)
   const pathIn = (tree: Tree, id = ""): string => join(tree.path, "sandboxes", id)
 
   const confine: Cgroups["confine"] = (id, { limits: { memoryMb, processes, cpus }, role }) => {
