@@ -1,15 +1,16 @@
-# Starts sandboxes for the launcher (see src/namespace/starter.ts), and is the parent of those whose own has gone. A fork
-# of this process costs far less than one of Node's, and has enter.pl compiled. It exits once its input and its children have.
+# Starts sandboxes for the launcher (see src/namespace/starter.ts), and waits for those whose own parent has been killed.
+# A fork of this process costs far less than one of Node's, and has enter.pl compiled. It exits once its input has ended
+# and it has no children. Descriptors 3 to 5 are the user namespace with the sandboxes' ids.
 #
 # A request is a size of ten digits, then words that each end with a NUL: options as NAME=VALUE, `--`, and a command.
-# It prints `started PID` for each, and `ended PID CODE` for each child, with 137 for any signal.
-# Descriptors 3 to 5 are the sandboxes' user namespace.
+# It answers `started PID`, or else `closed`, after which it takes no more. When a child ends it prints `ended PID CODE`,
+# with 137 for any signal.
 use v5.14;
 
 my ($numbers, $address, $enter) = @ARGV;
 my %calls = split ' ', $numbers;
 my ($NO_HANG, $EXITED, $NO_WAIT, $CHILD_SIGNAL) = (1, 4, 0x1000000, pack 'Q', 1 << 16);
-my %status_of;
+my %status_of;    # By process: its status file, and whether it is a supervisor.
 
 sub must {
   my ($name, @arguments) = @_;
@@ -35,7 +36,8 @@ sub connected {
   $socket;
 }
 
-# A child stays a zombie until its status is written, so the server can always find its exit code in one place or the other.
+# True if children remain. A killed one leaves its supervisor to this process. That stays a zombie until its status is
+# written, so the server can always find how it ended in one place or the other.
 sub reap {
   while (syscall($calls{waitid}, 0, 0, my $found = "\0" x 128, $NO_HANG | $EXITED | $NO_WAIT, 0) == 0) {
     my ($how, $pid, $code) = unpack 'x8 l x4 l x4 l', $found;
@@ -70,6 +72,7 @@ sub become {
   $SIG{PIPE} = 'DEFAULT';
   must 'sigprocmask', 1, $CHILD_SIGNAL, 0, 8;
   syswrite file('>', $_), '0' or die "$_: $!\n" for @{ $given->{cgroup} };
+  # If the host runs out of memory, a sandbox goes before the server does.
   eval { syswrite file('>', '/proc/self/oom_score_adj'), '1000' };
   my @files = (file('>>', $given->{status}[0]), file('<', $given->{filter}[0]));
   must 'dup3', fileno $files[$_], 3 + $_, 0 for 0, 1;
