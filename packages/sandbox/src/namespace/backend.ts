@@ -28,7 +28,7 @@ export interface NamespaceOptions {
   readonly egress?: Egress
   /** With false, only rlimits are used, as on a machine that allows no cgroups. */
   readonly cgroups?: boolean
-  /** Linux gives each memory cgroup a table of all the machine's file systems, so their cost grows with the square of the sandboxes. */
+  /** Linux gives each a table of all file systems, so their cost grows with the square of the sandboxes. */
   readonly memoryCgroups?: boolean
 }
 

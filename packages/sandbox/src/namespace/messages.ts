@@ -33,9 +33,10 @@ export interface Launch {
   readonly beside?: number | undefined
 }
 
-/** The program that started it, which stays in the outer namespaces, and the supervisor. Where the first has gone, both are the second. */
 export interface Pids {
+  /** The program that started it and waits in the outer namespaces, or `init` where none does. */
   readonly outer: ProcessId
+  /** The supervisor. */
   readonly init: ProcessId
 }
 
