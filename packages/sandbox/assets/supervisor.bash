@@ -7,7 +7,7 @@
 exec 2>/dev/null
 set -m # Otherwise every program would start with SIGINT ignored.
 LC_ALL=C
-shell= pristine= relay= output= prelude= deaths=0 untidy= listed=
+shell= pristine= relay= drain= output= prelude= deaths=0 untidy= listed=
 mark=$'\x1f' # Comes before an exit status.
 
 # SANDBOX_ULIMIT holds pairs of arguments for `ulimit`. SANDBOX_DEMOTE is a command that runs another with fewer rights.
@@ -85,6 +85,7 @@ tidy() {
   wait "$relay"
   exec 8</proc/self/fd/3 || exit
   (exec <&8 >/dev/null && become cat) &
+  drain=$!
   disown
   exec 8<&-
   new_pipe 3

@@ -70,13 +70,14 @@ ${executable ? 'chmod +x -- "$file" || return\n' : ""}`
  * Fails if a command has left a process running, or a file in shared memory, which a restart would lose too. It prints
  * the id of each such process that no other of them has started. It passes over those that were started from outside the
  * sandbox, and the supervisor's own: its shells, which its variables name, and the relays that lead their process groups.
+ * The newest of those may not have its name yet.
  */
 export const NO_PROCESSES_SCRIPT = `found=0 own=" $$ $BASHPID $shell $pristine $relay "
 for path in /dev/shm/{,.[!.]}*; do [[ -e $path ]] && found=1; done
 for path in /proc/[0-9]*; do
   pid=\${path#/proc/} stat=; read -rd '' stat <"$path/stat"; set -- \${stat##*) }
   [[ ! $stat || $1 == Z || $2 == 0 || $own == *" $pid "* ]] && continue
-  [[ $2 == $$ && $3 == $pid && $stat == *\\(@(cat|setpriv)\\)* ]] && continue
+  [[ $2 == $$ && $3 == $pid && ($pid == "$drain" || $stat == *\\(@(cat|setpriv)\\)*) ]] && continue
   found=1; [[ " 1$own" == *" $2 "* ]] && echo "$pid"
 done 2>/dev/null
 return $found`
