@@ -34,7 +34,7 @@ export interface LiveLog {
   readonly add: (call: LiveCall) => void
   /** Says that the episode has ended. */
   readonly drop: (episode: string) => void
-  /** Read when it is first needed. It is empty from one lease after the server's start. */
+  /** Read when it is first needed. It is empty from one lease after the server's start, and once it has stopped. */
   readonly past: Effect.Effect<Past>
 }
 

@@ -60,7 +60,11 @@ export const makeSurvivors = ({ past, restart, forget }: Dependencies): Survivor
   const bringBack = Effect.fnUntraced(function* (id: string, calls: ReadonlyArray<LiveCall>, { rewards }: Past) {
     const reset = calls[0]!.reset!
     const attempt = reset.attempt === undefined ? undefined : { id: reset.attempt, rewards: rewards(reset.attempt) }
-    const episode = yield* Effect.mapError(restart(id, reset, attempt), ({ message }) => lost(message))
+    const episode = yield* Effect.mapError(restart(id, reset, attempt), (refusal) => {
+      if (refusal.retry_after === undefined) return lost(refusal.message)
+      tried.delete(id)
+      return refusal
+    })
     yield* Effect.catch(playAgain(episode, calls), (why) =>
       episode
         .close("cancelled", `It could not be brought back after a restart: ${why}.`)
@@ -68,24 +72,29 @@ export const makeSurvivors = ({ past, restart, forget }: Dependencies): Survivor
     )
   })
 
-  return {
-    restoring: (id) => underWay.get(id),
-    restore: Effect.fnUntraced(function* ({ episode: id, call }) {
-      const found = yield* past
-      const stored = found.live.get(id)
-      if (!stored || tried.has(id)) return yield* underWay.get(id) ?? Effect.void
-      const calls = Array.from(stored).filter((one) => one !== undefined)
-      if (calls.length < stored.length || call >= calls.length) return yield* lost("not all of its steps were stored")
-      tried.add(id)
-      const done = Deferred.makeUnsafe<void, RequestError>()
-      underWay.set(id, Deferred.await(done))
-      const work = Effect.ensuring(
-        bringBack(id, calls, found),
-        Effect.sync(() => underWay.delete(id)),
-      )
-      // It belongs to no socket, so that a link that breaks meanwhile loses nothing.
-      yield* Effect.forkDetach(Deferred.into(work, done))
-      yield* Deferred.await(done)
-    }),
-  }
+  const tryToRestore: Survivors["restore"] = Effect.fnUntraced(function* ({ episode: id, call }) {
+    const found = yield* past
+    const stored = found.live.get(id)
+    if (!stored || tried.has(id)) return yield* underWay.get(id) ?? Effect.void
+    const calls = Array.from(stored).filter((one) => one !== undefined)
+    if (calls.length < stored.length || call >= calls.length) return yield* lost("not all of its steps were stored")
+    tried.add(id)
+    const done = Deferred.makeUnsafe<void, RequestError>()
+    underWay.set(id, Deferred.await(done))
+    const work = Effect.ensuring(
+      bringBack(id, calls, found),
+      Effect.sync(() => underWay.delete(id)),
+    )
+    // It belongs to no socket, so that a link that breaks meanwhile loses nothing.
+    yield* Effect.forkDetach(Deferred.into(work, done))
+    yield* Deferred.await(done)
+  })
+
+  // Clients do not send a step again after `retry_after`, so the step waits here for room, as long as the past is kept.
+  const restore: Survivors["restore"] = (step) =>
+    Effect.catch(tryToRestore(step), (error) =>
+      error.retry_after === undefined ? error : Effect.delay(restore(step), 1000 * error.retry_after),
+    )
+
+  return { restore, restoring: (id) => underWay.get(id) }
 }

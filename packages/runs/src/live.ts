@@ -94,6 +94,7 @@ export const openLiveLog = Effect.fnUntraced(function* (
   }
   yield* Effect.addFinalizer(() =>
     Effect.sync(() => {
+      past = Effect.succeed(noPast)
       retire()
       for (const { fd } of new Set(fileOf.values())) fs.closeSync(fd)
       Result.try(() => fs.rmdirSync(folder))

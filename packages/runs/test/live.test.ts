@@ -2,7 +2,7 @@
 import { Effect, Exit, Scope } from "effect"
 import * as fs from "node:fs"
 import { join } from "node:path"
-import { expect, test } from "vitest"
+import { expect, test, vi } from "vitest"
 import { seeded } from "#harness-space"
 import { makeManifest, openLiveLog, openRun, readRun } from "#runs"
 import { call, lastText, startEngine, suiteOf, toyTask } from "../../../test/world.ts"
@@ -133,5 +133,25 @@ test("a group that is brought back keeps no place for members that had ended", a
   const live = [left, ...(await pair("second"))]
   server = await server.stop().then(() => serve(dir, { capacity: 3 }))
   for (const { episode } of live) expect(lastText(await server.step(episode, 0, bash("echo back"))).trim()).toBe("back")
+  await server.stop()
+})
+
+test("an episode waits to be brought back while the server refuses new work, and until it stops", async () => {
+  const dir = scratch()
+  let server = await serve(dir)
+  const { episode } = await server.request("reset", { harness: "base" })
+  server = await server.stop().then(() => serve(dir))
+  const stepWhileRefusing = async () => {
+    server.engine.suspend("draining", "The server is stopping.")
+    const answer = server.step(episode, 0, bash("echo back")).catch((error) => error)
+    await vi.waitFor(() => expect(server.engine.status().refused.draining).toBeGreaterThan(0), 60_000)
+    return { answer }
+  }
+  const givenUp = await stepWhileRefusing()
+  server = await server.stop().then(() => serve(dir))
+  expect(await givenUp.answer).toMatchObject({ code: "unknown_episode" })
+  const { answer } = await stepWhileRefusing()
+  server.engine.suspend("draining", undefined)
+  expect(lastText(await answer).trim()).toBe("back")
   await server.stop()
 })
