@@ -6,6 +6,7 @@ import { text } from "node:stream/consumers"
 import { expect, onTestFinished, test, vi } from "vitest"
 import { seeded } from "#harness-space"
 import { scratch } from "../packages/runs/test/fixtures.ts"
+import { tokenizerFolder } from "./chaos/ids.ts"
 import { kinds } from "./chaos/scenario.ts"
 import { has } from "./needs.ts"
 
@@ -18,16 +19,21 @@ const start = (program, ...args) => {
 
 const canEnclose = process.getuid() === 0 && !spawnSync("dockerd", ["--version"]).error
 
-test.runIf(has("root and Docker (sh infra/setup/docker)", canEnclose))(
-  "under one of each fault no reward is wrong, no step runs twice, and nothing is lost or left",
+const canSoak =
+  has("root and Docker (sh infra/setup/docker)", canEnclose) &&
+  has("a tokenizer (sh infra/setup/python-env)", existsSync(tokenizerFolder))
+
+test.runIf(canSoak)(
+  "under one of each fault no reward is wrong, no step runs twice, live episodes come back, and nothing is left",
   async () => {
-    const { out, errors, code } = await start("infra/with-docker", process.execPath, "test/soak.ts", "1", "1").ended
+    // Under this seed the long stall comes early, and the disk fills just after a kill.
+    const { out, errors, code } = await start("infra/with-docker", process.execPath, "test/soak.ts", "1", "3").ended
     expect(code, out + errors).toBe(0)
     const report = JSON.parse(out)
     expect(Object.values(report.struck)).toEqual(Array(10).fill(1))
-    expect(Object.keys(report.backends).toSorted()).toEqual(["docker", "memory", "namespace"])
-    expect(report.finished).toBeGreaterThan(report.null)
-    expect(report.replays + report.survived).toBeGreaterThan(0)
+    expect(Object.keys(report.started).toSorted()).toEqual(["docker", "memory", "namespace"])
+    expect(report.graded.namespace).toBeGreaterThan(report.started.namespace / 2)
+    expect(Math.min(report.right, report.wrong, report.withIds)).toBeGreaterThan(0)
   },
 )
 

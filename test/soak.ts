@@ -1,6 +1,6 @@
 /**
  * Usage, as root: infra/with-docker node test/soak.ts [EPISODES] [SEED]
- * Plays scripted episodes on two replicas under faults, until there are so many and each fault has struck.
+ * Plays scripted episodes on two replicas under faults, until so many are graded on `namespace` and each fault has struck.
  * SIGUSR2 ends it early, with the same checks.
  * Prints a report, and fails if anything was wrong, lost or left. The seed fixes the faults' order, and not their timing.
  */
@@ -10,18 +10,23 @@ import { join } from "node:path"
 import { setTimeout as sleep } from "node:timers/promises"
 import { connect } from "#client"
 import { seeded } from "#harness-space"
+import { audit, grows, quartersOf } from "./chaos/audit.ts"
 import { faultsOf, until } from "./chaos/faults.ts"
+import { openIds, tokenizerFolder as tokenizer } from "./chaos/ids.ts"
 import { Ledger } from "./chaos/ledger.ts"
 import { descendants, isEnclosed, run, startReplica } from "./chaos/machine.ts"
 
 if (!isEnclosed()) throw new Error("This kills processes. Run it only as: infra/with-docker node test/soak.ts")
 const [wanted = 100_000, seed = 1] = process.argv.slice(2).map(Number)
 const leaseSeconds = 10
+/** The victim's lease, and the client's patience. A restart takes less, even on a busy machine with a large run folder. */
+const restartSeconds = 150
 const MiB = 2 ** 20
 const began = Date.now()
+const seconds = () => Math.round((Date.now() - began) / 1000)
 
 const folder = fs.mkdtempSync(join(tmpdir(), "tackroom-soak-"))
-const diskBytes = 32 * MiB + 8192 * Math.max(wanted, 30_000)
+const diskBytes = 32 * MiB + 32_768 * Math.max(wanted, 30_000)
 for (const name of ["tmp", "victim"]) fs.mkdirSync(join(folder, name))
 fs.chmodSync(folder, 0o755)
 fs.chmodSync(join(folder, "tmp"), 0o1777)
@@ -41,29 +46,43 @@ const present = () => [
 const before = new Set(present())
 
 const replicas = await Promise.all([
-  startReplica(folder, "steady", 8421, leaseSeconds),
-  startReplica(folder, "victim", 8422, leaseSeconds),
+  startReplica(folder, "steady", 8421, { tokenizer, lease: leaseSeconds }),
+  startReplica(folder, "victim", 8422, { tokenizer, lease: restartSeconds }),
 ])
 const [steady, victim] = replicas
-const client = await connect(replicas.map(({ link }) => link.address))
-const ledger = new Ledger()
+const client = await connect(
+  replicas.map(({ link }) => link.address),
+  { reconnectSeconds: restartSeconds },
+)
+const ledger = new Ledger(client, openIds(), leaseSeconds)
 const struck = {}
-const memory = []
+const usage = []
 let over = false
 let enough = false
 process.on("SIGUSR2", () => (enough = true))
+const graded = () => ledger.graded.namespace ?? 0
 
-const player = async (backend, index) => {
-  const random = seeded("player", seed, backend, index)
+/** The quick players keep the cores busy. The slow ones cost little, and are in mid-episode whenever a fault strikes. */
+const players = [
+  { count: 16, backend: "namespace", sizes: [1, 1, 4], steps: [1, 2], pauseMs: [0, 0] },
+  { count: 8, backend: "namespace", sizes: [1, 2], steps: [2, 4], pauseMs: [500, 1500] },
+  { count: 1, backend: "memory", sizes: [1], steps: [1, 2], pauseMs: [500, 1500] },
+  { count: 1, backend: "docker", sizes: [1], steps: [1, 2], pauseMs: [1000, 3000] },
+].flatMap((kind) => Array(kind.count).fill(kind))
+
+const play = async ({ backend, sizes, steps, pauseMs }, index) => {
+  const random = seeded("player", seed, index)
   while (!over) {
-    const isLight = backend === "memory"
-    await ledger.play(client, {
+    const ids = backend === "namespace" && random.int(1, 5) === 1
+    await ledger.play({
       backend,
-      leaseSeconds,
-      size: backend === "docker" ? 1 : random.pick([1, isLight ? 4 : 2]),
-      steps: random.int(1, isLight ? 2 : 4),
-      shell: isLight ? random.int(1, 50) === 1 : random.int(1, 4) > 1,
-      pauseMs: isLight ? 0 : random.int(50, backend === "docker" ? 1000 : 300),
+      ids,
+      size: random.pick(sizes),
+      steps: random.int(...steps),
+      pauseMs: random.int(...pauseMs),
+      // 8 KB, for the server to tokenize.
+      lines: ids && random.int(1, 8) === 1 ? 1000 : 0,
+      drawIsRight: () => random.pick([true, false]),
     })
   }
 }
@@ -71,23 +90,30 @@ const player = async (backend, index) => {
 const strike = async () => {
   const random = seeded("faults", seed)
   const faults = Object.entries(faultsOf({ steady, victim, diskBytes, random, ledger }))
-  for (let round = 0; !over; round++) {
+  await until(
+    "each backend has an episode",
+    () => new Set(ledger.entries.values().map(({ backend }) => backend)).size === 3,
+  )
+  for (let round = 0; ; round++) {
     for (const [name, fault] of random.shuffle(faults)) {
-      if (enough || (round > 0 && ledger.entries.size >= wanted)) return void (over = true)
-      await sleep(random.int(500, round === 0 ? 1500 : 6000))
-      await fault()
+      if (enough || (round > 0 && graded() >= wanted)) return
+      await sleep(round === 0 ? random.int(300, 1000) : random.int(1000, 15_000))
+      await fault(name)
       struck[name] = (struck[name] ?? 0) + 1
-      const { heapUsed, rss } = await steady.memory()
-      memory.push({ episodes: ledger.entries.size, heap: heapUsed / MiB, rss: rss / MiB })
-      console.error(`${Math.round((Date.now() - began) / 1000)} s, ${ledger.entries.size} episodes: ${name}`)
+      usage.push(await steady.usage())
+      const { heap_mib, rss_mib } = usage.at(-1)
+      const memory = `heap ${Math.round(heap_mib)} MiB of ${Math.round(rss_mib)}`
+      console.error(
+        `${seconds()} s, ${graded()} of ${wanted} graded, ${ledger.faults.length} faults, ${memory}: ${name}`,
+      )
     }
   }
 }
 
-const players = Object.entries({ memory: 40, namespace: 3, docker: 1 }).flatMap(([backend, count]) =>
-  Array.from({ length: count }, (_, index) => player(backend, index)),
-)
-await Promise.all([strike(), ...players])
+const striking = strike()
+  .catch((error) => ledger.fault("the faults could not go on", error.message))
+  .finally(() => (over = true))
+await Promise.all([striking, ...players.map(play)])
 await client.close()
 
 for (const replica of replicas) {
@@ -95,7 +121,8 @@ for (const replica of replicas) {
   await until(
     `nothing is live on ${replica.name}`,
     async () => (await total("episodes_waiting")) + (await total("episodes_live")) === 0,
-  )
+    2 * restartSeconds,
+  ).catch((error) => ledger.faults.push(error.message))
   const [started, ended] = [await total("episodes_started_total"), await total("episodes_ended_total")]
   if (started !== ended) ledger.faults.push(`${replica.name} started ${started} episodes and ended ${ended}`)
 }
@@ -118,48 +145,30 @@ const isGone = (things, seconds) =>
 const containers = () => left().filter((thing) => thing.startsWith("container "))
 const leftToNextServer = (await isGone(containers, 5)) ? [] : containers()
 run("docker", "create", "--label", "tackroom.server=dead", "tackroom-test:latest", "true")
-const next = await startReplica(folder, "next", 8423, leaseSeconds)
+const next = await startReplica(folder, "next", 8423, {})
 if (!(await isGone(containers, 90))) ledger.faults.push(`The next server did not remove ${containers().join(", ")}`)
 next.child.kill("SIGTERM")
 await next.exited
 if (!(await isGone(left, 10))) ledger.faults.push(`Left: ${left().join(", ")}`)
 
-/** The least of each quarter of the run, since what is live at a moment varies. The first quarter is the warm-up. */
-const quarters = (field) =>
-  [0, 1, 2, 3].map((at) => {
-    const part = memory.slice(Math.floor((at * memory.length) / 4), Math.floor(((at + 1) * memory.length) / 4))
-    return Math.round(Math.min(...part.map((sample) => sample[field])))
-  })
-const [heap_mib, rss_mib] = [quarters("heap"), quarters("rss")]
-if (heap_mib[3] > heap_mib[1] + 8) ledger.faults.push(`The heap grew: ${heap_mib.join(", ")} MiB`)
+/** How much each may grow. Only the heap has settled in a short run. */
+const allowed = { heap_mib: 8, rss_mib: 64, helpers_mib: 64, open_files: 64 }
+const quarters = {}
+for (const [name, most] of Object.entries(allowed)) {
+  quarters[name] = quartersOf(usage.map((sample) => sample[name]))
+  if ((name === "heap_mib" || graded() >= 20_000) && grows(quarters[name], most))
+    ledger.faults.push(`${name} grew: ${quarters[name].join(", ")}`)
+}
 
-const counts = await ledger.audit(
-  replicas.map(({ out }) => out),
-  victim.out,
-)
+const counts = await audit(ledger, steady.out, victim.out)
+if (ledger.stops.length > 0 && Object.keys(counts.cameBack).length === 0) ledger.faults.push("No episode came back")
 const leftByDocker = added().filter(isTheEngines)
 const { replays, failedToStart, faults } = ledger
-const seconds = Math.round((Date.now() - began) / 1000)
-console.log(
-  JSON.stringify(
-    {
-      seed,
-      seconds,
-      ...counts,
-      failedToStart,
-      replays,
-      struck,
-      heap_mib,
-      rss_mib,
-      leftToNextServer,
-      leftByDocker,
-      faults: faults.slice(0, 20),
-    },
-    null,
-    2,
-  ),
-)
+const report = { seed, seconds: seconds(), ...counts, failedToStart, replays, struck, ...quarters }
+console.log(JSON.stringify({ ...report, leftToNextServer, leftByDocker, faults: faults.slice(0, 20) }, null, 2))
+// The victim's folder is on a disk that ends with this run.
+if (faults.length > 0) fs.cpSync(victim.out, `${victim.out}-copy`, { recursive: true })
 run("umount", victim.out)
-if (faults.length > 0) console.error(`${faults.length} faults. The servers' logs are in ${folder}.`)
+if (faults.length > 0) console.error(`${faults.length} faults. The servers' logs and run folders are in ${folder}.`)
 else fs.rmSync(folder, { recursive: true })
 process.exitCode = Number(faults.length > 0)

@@ -18,17 +18,47 @@ export const faultsOf = ({ steady, victim, diskBytes, random, ledger }) => {
   const anyReplica = () => random.pick([steady, victim])
   const isReady = async () => (await victim.get("/ready")).ok
   const isBusy = async () => (await victim.total("episodes_live")) >= 4
-  const crash = async (othersOf) => {
-    // The client avoids a server for a while after a fault, and a kill then would lose nothing.
+  const restart = async (fault, stop) => {
+    // The client avoids a server for a while after a fault, and a stop then would lose nothing.
     await until("the client has gone back to the victim", isBusy)
-    ledger.crashes++
+    await ledger.restarts.during(async () => {
+      await stop()
+      const held = parseInt(run("wc", "-l", join(victim.out, "episodes.jsonl")))
+      ledger.stops.push({ fault, at: Date.now(), held })
+      await victim.start()
+    })
+  }
+  const crash = (othersOf) => async () => {
     kill([victim.child, ...othersOf(victim.child.pid)])
     await victim.exited
     // A kill seldom falls inside a write, so the torn line that it could leave is made here.
     for (const name of ["episodes.jsonl", "transcripts.jsonl"])
       fs.appendFileSync(join(victim.out, name), '{"episode":"to')
-    await victim.start()
-    ledger.crashes++
+  }
+  const drain = async () => {
+    victim.child.kill("SIGTERM")
+    const code = await victim.exited
+    if (code !== 0) ledger.fault("a drained server did not exit cleanly", code)
+  }
+  const killSandboxes = async () => {
+    const { pid } = anyReplica().child
+    const found = () => descendants(pid).filter(({ name }) => name === "bwrap" || name === "bash")
+    await until("the replica has sandboxes", () => found().length > 0)
+    kill(found())
+    // A sandbox that was started ahead may be given out before its death is noticed.
+    await sleep(500)
+  }
+  const fillDisk = async () => {
+    const resize = (bytes) => run("mount", "-o", `remount,size=${bytes}`, victim.out)
+    const filler = join(victim.out, "filler")
+    const { blocks, bfree, bsize } = fs.statfsSync(victim.out)
+    resize((blocks - bfree) * bsize + 2 ** 23)
+    await fs.promises.writeFile(filler, Buffer.alloc(2 ** 24)).catch(() => {})
+    await until("a full server is not ready", async () => !(await isReady()))
+    await sleep(random.int(200, 1500))
+    fs.rmSync(filler)
+    resize(diskBytes)
+    await until("the server is ready again", isReady)
   }
 
   return {
@@ -44,9 +74,8 @@ export const faultsOf = ({ steady, victim, diskBytes, random, ledger }) => {
       await sleep(random.int(500, 3000))
       link.each((socket) => socket.resume())
     },
-    "stall a client past its lease": () => void ledger.stalls++,
-    "kill the namespace sandboxes": () =>
-      kill(descendants(anyReplica().child.pid).filter(({ name }) => name === "bwrap" || name === "bash")),
+    "stall a client past its lease": () => void (ledger.stalls += 4),
+    "kill the namespace sandboxes": () => ledger.sandboxKills.during(killSandboxes),
     "kill the containers": () =>
       kill(descendants(1).flatMap(({ name, pid }) => (name.startsWith("containerd-shim") ? descendants(pid) : []))),
     "kill the Docker engine": async () => {
@@ -57,27 +86,13 @@ export const faultsOf = ({ steady, victim, diskBytes, random, ledger }) => {
       spawn(program, args, { stdio: "ignore" }).unref()
       await until("the engine is back", engineAnswers)
     },
-    "kill the server": () => crash(() => []),
-    "kill the server and its helpers": () => crash(descendants),
-    "drain the server": async () => {
-      ledger.crashes++
-      victim.child.kill("SIGTERM")
-      const code = await victim.exited
-      if (code !== 0) ledger.faults.push(`A drained server exited with ${code}`)
-      await victim.start()
-      ledger.crashes++
-    },
-    "fill the disk": async () => {
-      const resize = (bytes) => run("mount", "-o", `remount,size=${bytes}`, victim.out)
-      const filler = join(victim.out, "filler")
-      const { blocks, bfree, bsize } = fs.statfsSync(victim.out)
-      resize((blocks - bfree) * bsize + 2 ** 23)
-      await fs.promises.writeFile(filler, Buffer.alloc(2 ** 24)).catch(() => {})
-      await until("a full server is not ready", async () => !(await isReady()))
-      await sleep(random.int(200, 1500))
-      fs.rmSync(filler)
-      resize(diskBytes)
-      await until("the server is ready again", isReady)
-    },
+    "kill the server": (name) =>
+      restart(
+        name,
+        crash(() => []),
+      ),
+    "kill the server and its helpers": (name) => restart(name, crash(descendants)),
+    "drain the server": (name) => restart(name, drain),
+    "fill the disk": () => ledger.fullDisks.during(fillDisk),
   }
 }

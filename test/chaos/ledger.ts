@@ -1,90 +1,126 @@
-/** A scripted trainer that notes all that it sends and is told, and the audit of the run folders against that. */
-import { Effect } from "effect"
+/** A scripted trainer that notes all that it sends and is told. */
+import { hash } from "node:crypto"
 import { setTimeout as sleep } from "node:timers/promises"
-import { readRun, readTranscript } from "#runs"
-import { isGraded } from "#protocol"
+import { TackroomError } from "#client"
 
-const call = (name, given) => ({ reply: { tool_calls: [{ function: { name, arguments: given } }] } })
-
-/** Step k adds the episode's own number times 8^k. So a reward's octal digits count how often each step ran. */
-const isRight = ({ number, sent, seen }, reward) => {
-  const ran = reward / number
-  const digits = Array.from({ length: sent }, (_, step) => (ran >> (3 * step)) & 7)
-  if (!Number.isInteger(ran) || ran < 0 || ran >= 8 ** sent) return "a wrong reward"
-  if (digits.some((times) => times > 1)) return "a step run twice"
-  return digits.every((times, step) => times >= ((seen >> step) & 1)) || "a wrong reward"
+/** A fault that may cost an episode something. */
+class Harm {
+  /** Odd while it is going on. */
+  turns = 0
+  async during(fault) {
+    this.turns++
+    await fault().finally(() => this.turns++)
+  }
+  /** The function says whether it has gone on at any time since. */
+  watch() {
+    const { turns } = this
+    return () => turns % 2 === 1 || turns !== this.turns
+  }
 }
 
+const digestOf = (ids) => hash("sha1", Uint32Array.from(ids))
+
 export class Ledger {
-  /** Odd while a killed or drained server is down. */
-  crashes = 0
+  sandboxKills = new Harm()
+  restarts = new Harm()
+  fullDisks = new Harm()
   stalls = 0
   replays = 0
   failedToStart = 0
+  /** By backend. */
+  graded = {}
+  /** For each stop of the victim: the fault, the time, and how many episodes its folder then held. */
+  stops = []
   faults = []
   entries = new Map()
 
-  async play(client, { backend, size, steps, shell, pauseMs, leaseSeconds }) {
-    const episodes = new Set()
-    const crashes = this.crashes
-    const policy = async ({ call: step, messages }, episode) => {
-      if (step === 0) this.entries.set(episode.id, { backend, number: 1_000_003 + this.entries.size, sent: 0, seen: 0 })
-      const entry = this.entries.get(episode.id)
-      episodes.add(episode)
-      entry.since ??= this.crashes
-      entry.spansRestart = entry.since % 2 === 0 && this.crashes >= entry.since + 2
-      // A command that was killed may or may not have added its number. Any other has.
-      if (step > 0 && (backend === "memory" || /^added|^Edited/.test(messages.at(-1).content)))
-        entry.seen |= 1 << (step - 1)
-      if (this.stalls > 0 && this.stalls--) await sleep(leaseSeconds * 1000 + 2000)
-      if (pauseMs) await sleep(pauseMs)
-      if (step === steps) return { reply: { content: "Done." } }
-      const added = entry.number * 8 ** entry.sent++
-      return shell
-        ? call("bash", {
-            command: `echo ${added} >> sum.txt && ${backend === "memory" ? "" : "sleep 0.1 && "}echo added`,
-          })
-        : call("edit_file", { path: "sum.txt", old_string: "END", new_string: `${added}\nEND` })
-    }
-    const group = size > 1 ? { id: crypto.randomUUID(), size } : undefined
-    const collected = await client.collect({ harness: { backend }, group }, policy)
-    this.replays += collected.replays
-    const kept = new Set(collected.episodes.map(({ episode }) => episode))
-    this.failedToStart += collected.episodes.filter(({ episode }) => episode === null).length
-    for (const { id, result } of episodes) {
-      const entry = this.entries.get(id)
-      if (kept.has(id) || result?.reward != null) entry.told = { reward: result.reward, end: result.info.end }
-      entry.mayBeLost = crashes !== this.crashes || crashes % 2 === 1
-    }
+  constructor(client, ids, leaseSeconds) {
+    Object.assign(this, { client, ids, leaseSeconds })
   }
 
-  /** `restarted` is the folder of the server that was killed. */
-  async audit(folders, restarted) {
-    const stored = new Map()
-    let survived = 0
-    const fault = (what, about) => this.faults.push(`${what}: ${JSON.stringify(about)}`)
-    for (const folder of folders) {
-      for (const record of (await Effect.runPromise(readRun(folder))).episodes) {
-        if (stored.has(record.episode)) fault("stored twice", record)
-        stored.set(record.episode, record)
-        const { calls } = Effect.runSync(readTranscript(folder, record))
-        if (calls.filter(({ reply }) => reply).length !== record.steps) fault("a transcript of another length", record)
-        const entry = this.entries.get(record.episode)
-        if (folder === restarted && entry?.spansRestart && isGraded(record.end)) survived++
-        const verdict = !isGraded(record.end) || (entry ? isRight(entry, record.reward) : "graded but never played")
-        if (verdict !== true) fault(verdict, { ...entry, record, calls: calls.slice(1) })
+  fault(what, about) {
+    this.faults.push(`${what}: ${JSON.stringify(about)}`)
+    if (this.faults.length <= 20) console.error(this.faults.at(-1).slice(0, 500))
+  }
+
+  /** Step k adds a line with the episode's own number times 8^k, and its answer. `lines` of output follow the file. */
+  #command(entry, lines) {
+    const added = entry.number * 8 ** entry.sent++
+    const more = lines > 0 ? ` && seq ${entry.number} ${entry.number + lines}` : ""
+    return `echo ${added} ${entry.isRight ? 42 : 41} >> sum.txt && cat sum.txt${more}`
+  }
+
+  /** `collect` plays a lost group again, and does not say why. */
+  #noteRefusals(episode) {
+    const step = episode.step.bind(episode)
+    episode.step = (...given) =>
+      step(...given).catch((error) => {
+        if (error instanceof TackroomError)
+          this.entries.get(episode.id).refusal = error.message.replaceAll(episode.id, "ID")
+        throw error
+      })
+  }
+
+  async play({ backend, size, steps, ids, lines, pauseMs, drawIsRight }) {
+    const played = new Map()
+    const [metKill, metRestart, metFullDisk] = [this.sandboxKills, this.restarts, this.fullDisks].map((harm) =>
+      harm.watch(),
+    )
+    const policy = async (observation, episode) => {
+      const { call, messages, prompt_ids } = observation
+      if (call === 0) {
+        const number = 1_000_003 + this.entries.size
+        this.entries.set(episode.id, { backend, ids, number, isRight: drawIsRight(), sent: 0, seen: 0 })
+        this.#noteRefusals(episode)
       }
+      const entry = this.entries.get(episode.id)
+      // A command that was killed may or may not have added its line. One that shows it has.
+      if (call > 0 && messages.at(-1).content.includes(`${entry.number * 8 ** (call - 1)} 4`))
+        entry.seen |= 1 << (call - 1)
+      if (ids && !this.ids.isRight(observation, played.get(episode)))
+        this.fault("wrong ids", { episode: episode.id, call })
+      played.set(episode, undefined)
+      if (this.stalls > 0 && this.stalls--) await sleep(this.leaseSeconds * 1000 + 2000)
+      if (pauseMs) await sleep(pauseMs)
+
+      const command = call < steps ? this.#command(entry, lines) : undefined
+      if (!ids) {
+        const tool_calls = [{ function: { name: "bash", arguments: { command } } }]
+        return { reply: command ? { tool_calls } : { content: "Done." } }
+      }
+      const completion_ids = this.ids.sample(command)
+      played.set(episode, [...prompt_ids, ...completion_ids])
+      return { tokens: { completion_ids } }
     }
-    const counts = { started: this.entries.size, finished: 0, survived, null: 0, nulls: {}, backends: {} }
-    for (const [id, entry] of this.entries) {
-      const { reward = null, end = "lost_with_its_server" } = stored.get(id) ?? {}
-      const { told, mayBeLost, backend } = entry
-      if (told && (told.reward !== reward || told.end !== end)) fault("told but not stored", { ...entry, reward, end })
-      if (!stored.has(id) && !mayBeLost) fault("lost though no server was killed", entry)
-      counts.backends[backend] = (counts.backends[backend] ?? 0) + 1
-      counts[reward === null ? "null" : "finished"]++
-      if (reward === null) counts.nulls[end] = (counts.nulls[end] ?? 0) + 1
+
+    const group = size > 1 ? { id: crypto.randomUUID(), size } : undefined
+    const collected = await this.client
+      .collect({ harness: { backend }, group, ids, rows: ids }, policy)
+      .catch((error) => {
+        this.fault("the client gave up", { backend, code: error.code, message: error.message })
+        return sleep(1000, { episodes: [], rows: [], replays: 0 })
+      })
+    const met = { metKill: metKill(), metRestart: metRestart(), metFullDisk: metFullDisk() }
+    this.replays += collected.replays
+    const kept = new Set(collected.episodes.map(({ episode }) => episode))
+    for (const { episode, detail } of collected.episodes) {
+      if (episode !== null) continue
+      this.failedToStart++
+      if (backend !== "docker" && !met.metKill && !met.metRestart) this.fault("did not start, with no fault", detail)
     }
-    return counts
+    for (const [{ id, result }, sampled] of played) {
+      const entry = Object.assign(this.entries.get(id), met)
+      const reward = result?.reward ?? null
+      if (kept.has(id) || reward !== null) entry.told = { reward, end: result.info.end }
+      if (!kept.has(id) || reward === null) continue
+      this.graded[backend] = (this.graded[backend] ?? 0) + 1
+      if (!ids) continue
+      const rows = collected.rows
+        .filter(({ episode }) => episode === id)
+        .map((row) => `${row.reward} ${digestOf([...row.prompt_ids, ...row.completion_ids])}`)
+      if (rows.join() !== `${reward} ${digestOf(sampled)}`) this.fault("a wrong row", { id, ...entry, rows })
+    }
+    // While Docker's engine is away, trying again at once would trip the circuit breaker.
+    if (kept.has(null)) await sleep(2000)
   }
 }

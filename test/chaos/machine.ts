@@ -37,6 +37,22 @@ export const kill = (processes) => {
   }
 }
 
+const ofProcess =
+  (read) =>
+  ({ pid }) => {
+    try {
+      return read(`/proc/${pid}`)
+    } catch {
+      return 0
+    }
+  }
+/** The `memory` backend's workers are left out, since their number follows the machine's load. */
+const isHelper = ofProcess(
+  (path) =>
+    fs.readlinkSync(`${path}/exe`) === process.execPath && !fs.readFileSync(`${path}/cmdline`).includes("/memory/"),
+)
+const residentMib = ofProcess((path) => /VmRSS:\s+(\d+)/.exec(fs.readFileSync(`${path}/status`, "utf8"))[1] / 1024)
+
 const openLink = async (from, to) => {
   const sockets = new Set()
   const server = createServer({ noDelay: true }, (near) => {
@@ -54,7 +70,7 @@ const openLink = async (from, to) => {
   return { address: `127.0.0.1:${from}`, each: (act) => sockets.forEach(act) }
 }
 
-export const startReplica = async (folder, name, port, leaseSeconds) => {
+export const startReplica = async (folder, name, port, given) => {
   const out = join(folder, name)
   const log = fs.openSync(`${out}.log`, "a")
   const flags = {
@@ -62,10 +78,10 @@ export const startReplica = async (folder, name, port, leaseSeconds) => {
     out,
     backend: "memory,namespace,docker",
     "default-image": "tackroom-test:latest",
-    capacity: 48,
+    capacity: 64,
     queue: 16,
-    lease: leaseSeconds,
-    drain: 3,
+    drain: 1,
+    ...given,
   }
   const args = Object.entries(flags).flatMap(([flag, value]) => [`--${flag}`, String(value)])
   const env = { ...process.env, TMPDIR: join(folder, "tmp"), TACKROOM_CACHE: join(folder, "cache") }
@@ -89,8 +105,19 @@ export const startReplica = async (folder, name, port, leaseSeconds) => {
       lines = createInterface(child.stdout)[Symbol.asyncIterator]()
       await nextLine()
     },
-    /** Just after a full collection. */
-    memory: () => replica.child.kill("SIGUSR2") && nextLine(),
+    /** Just after a full collection. `rss_mib` includes its threads, and its helpers are the Node processes that it started. */
+    usage: async () => {
+      const { pid } = replica.child
+      replica.child.kill("SIGUSR2")
+      const { heapUsed, rss } = await nextLine()
+      const helpers = descendants(pid).filter((child) => child.parent === pid && isHelper(child))
+      return {
+        heap_mib: heapUsed / 2 ** 20,
+        rss_mib: rss / 2 ** 20,
+        helpers_mib: helpers.reduce((sum, helper) => sum + residentMib(helper), 0),
+        open_files: fs.readdirSync(`/proc/${pid}/fd`).length,
+      }
+    },
     get: (path) => fetch(`http://127.0.0.1:${port}${path}`, { headers: { connection: "close" } }),
     /** A metric, summed over its labels. */
     total: async (metric) => {

@@ -7,16 +7,25 @@ import { serveCommandWith } from "../../packages/cli/src/commands/serve.ts"
 import { logging } from "../../packages/cli/src/logging.ts"
 import { loadWorld } from "../../packages/cli/src/world.ts"
 
-const sumOf = (bytes) => (Buffer.from(bytes).toString().match(/\d+/g) ?? []).reduce((sum, text) => sum + +text, 0)
+/** Each line has a number and an answer. The reward is the numbers' sum, and negative unless every answer is 42. */
+const rewardOf = (bytes) => {
+  const lines = Array.from(
+    Buffer.from(bytes)
+      .toString()
+      .matchAll(/^(\d+) (\d+)$/gm),
+  )
+  const sum = lines.reduce((total, [, number]) => total + +number, 0)
+  return lines.every(([, , answer]) => answer === "42") ? sum : -sum
+}
 
 const task = {
-  instruction: "Add numbers to sum.txt.",
+  instruction: "Add numbers to sum.txt, each with the answer.",
   timeLimitMs: 600_000,
-  sandbox: { workdir: "/app", files: [{ path: "sum.txt", content: "END\n" }] },
+  sandbox: { workdir: "/app", files: [{ path: "sum.txt", content: "" }] },
   grade: (sandbox) =>
     sandbox.inspect().pipe(
       Effect.flatMap((shell) => shell.read("sum.txt", 1000)),
-      Effect.map((bytes) => ({ reward: sumOf(bytes) })),
+      Effect.map((bytes) => ({ reward: rewardOf(bytes) })),
       Effect.catchTag("FileError", ({ message }) => Effect.succeed({ reward: -1, detail: message })),
       Effect.scoped,
     ),
