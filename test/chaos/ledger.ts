@@ -51,27 +51,26 @@ export class Ledger {
   }
 
   /** `collect` plays a lost group again, and does not say why. */
-  #noteRefusals(episode) {
+  #noteRefusals(episode, met) {
     const step = episode.step.bind(episode)
     episode.step = (...given) =>
       step(...given).catch((error) => {
         if (error instanceof TackroomError)
-          this.entries.get(episode.id).refusal = error.message.replaceAll(episode.id, "ID")
+          Object.assign(this.entries.get(episode.id), met(), { refusal: error.message.replaceAll(episode.id, "ID") })
         throw error
       })
   }
 
   async play({ backend, size, steps, ids, lines, pauseMs, drawIsRight }) {
     const played = new Map()
-    const [metKill, metRestart, metFullDisk] = [this.sandboxKills, this.restarts, this.fullDisks].map((harm) =>
-      harm.watch(),
-    )
+    const [kill, restart, fullDisk] = [this.sandboxKills.watch(), this.restarts.watch(), this.fullDisks.watch()]
+    const met = () => ({ metKill: kill(), metRestart: restart(), metFullDisk: fullDisk() })
     const policy = async (observation, episode) => {
       const { call, messages, prompt_ids } = observation
       if (call === 0) {
         const number = 1_000_003 + this.entries.size
         this.entries.set(episode.id, { backend, ids, number, isRight: drawIsRight(), sent: 0, seen: 0 })
-        this.#noteRefusals(episode)
+        this.#noteRefusals(episode, met)
       }
       const entry = this.entries.get(episode.id)
       // A command that was killed may or may not have added its line. One that shows it has.
@@ -100,16 +99,16 @@ export class Ledger {
         this.fault("the client gave up", { backend, code: error.code, message: error.message })
         return sleep(1000, { episodes: [], rows: [], replays: 0 })
       })
-    const met = { metKill: metKill(), metRestart: metRestart(), metFullDisk: metFullDisk() }
     this.replays += collected.replays
     const kept = new Set(collected.episodes.map(({ episode }) => episode))
     for (const { episode, detail } of collected.episodes) {
       if (episode !== null) continue
       this.failedToStart++
-      if (backend !== "docker" && !met.metKill && !met.metRestart) this.fault("did not start, with no fault", detail)
+      if (backend !== "docker" && !kill() && !restart()) this.fault("did not start, with no fault", detail)
     }
     for (const [{ id, result }, sampled] of played) {
-      const entry = Object.assign(this.entries.get(id), met)
+      const entry = this.entries.get(id)
+      if (!entry.refusal) Object.assign(entry, met())
       const reward = result?.reward ?? null
       if (kept.has(id) || reward !== null) entry.told = { reward, end: result.info.end }
       if (!kept.has(id) || reward === null) continue
