@@ -106,6 +106,7 @@ export const openLiveLog = Effect.fnUntraced(function* (
   }
   yield* Effect.addFinalizer(() =>
     Effect.sync(() => {
+      past = Effect.succeed(noPast)
       retire()
       new Set(fileOf.values()).forEach(close)
       fileOf.clear()
