@@ -40,9 +40,12 @@ export const faultsOf = ({ steady, victim, diskBytes, random, ledger }) => {
     const code = await victim.exited
     if (code !== 0) ledger.fault("a drained server did not exit cleanly", code)
   }
+  let sandboxKills = 0
   const killSandboxes = async () => {
+    // Every other time it is the starter, which waits for them all.
+    const names = sandboxKills++ % 2 === 0 ? ["bwrap", "bash"] : ["perl"]
     const { pid } = anyReplica().child
-    const found = () => descendants(pid).filter(({ name }) => name === "bwrap" || name === "bash")
+    const found = () => descendants(pid).filter(({ name }) => names.includes(name))
     await until("the replica has sandboxes", () => found().length > 0)
     kill(found())
     // A sandbox that was started ahead may be given out before its death is noticed.

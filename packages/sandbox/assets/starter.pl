@@ -1,13 +1,13 @@
-# Starts sandboxes for the launcher (see src/namespace/starter.ts), and waits for those whose own parent has been killed.
-# A fork of this process costs far less than one of Node's, and has enter.pl compiled. It exits once its input has ended
-# and it has no children. Descriptors 3 to 5 are the user namespace with the sandboxes' ids.
+# Runs the launcher's commands (see src/namespace/starter.ts), and waits for their children too, which Node cannot do.
+# So a sandbox needs no process of its own to wait for it. This exits once its input has ended and it has no children.
+# Commands inherit descriptors 3 to 5, which are the user namespace with the sandboxes' ids.
 #
 # A request is a size of ten digits, then words that each end with a NUL: options as NAME=VALUE, `--`, and a command.
 # It answers `started PID`, or else `closed`, after which it takes no more. When a child ends it prints `ended PID CODE`,
 # with 137 for any signal.
 use v5.14;
 
-my ($numbers, $address, $enter) = @ARGV;
+my ($numbers, $address) = @ARGV;
 my %calls = split ' ', $numbers;
 my ($NO_HANG, $EXITED, $NO_WAIT, $CHILD_SIGNAL) = (1, 4, 0x1000000, pack 'Q', 1 << 16);
 my %status_of;    # By process: its status file, and whether it is a supervisor.
@@ -55,7 +55,7 @@ sub reap {
   0;
 }
 
-# Joins a sandbox's network, from the user namespace above the one that owns it.
+# Joins a sandbox's network, from the user namespace above the one that owns it. No process is left there for nsenter to name.
 sub join_network {
   my $network = file '<', "/proc/$_[0]/ns/net";
   my $owner = file '<&=', must 'ioctl', fileno $network, 0xb701;    # NS_GET_USERNS
@@ -63,7 +63,6 @@ sub join_network {
   must 'setns', fileno $_, 0 for $above, $network;
 }
 
-# Runs the command in the place of this process, or else returns with enter.pl's arguments in @ARGV.
 sub become {
   my ($given, $streams, @command) = @_;
   must 'dup3', fileno $streams->[$_], $_, 0 for 0 .. 2;
@@ -71,48 +70,33 @@ sub become {
   must 'setsid';
   $SIG{PIPE} = 'DEFAULT';
   must 'sigprocmask', 1, $CHILD_SIGNAL, 0, 8;
-  syswrite file('>', $_), '0' or die "$_: $!\n" for @{ $given->{cgroup} };
-  # If the host runs out of memory, a sandbox goes before the server does.
-  eval { syswrite file('>', '/proc/self/oom_score_adj'), '1000' };
-  my @files = (file('>>', $given->{status}[0]), file('<', $given->{filter}[0]));
-  must 'dup3', fileno $files[$_], 3 + $_, 0 for 0, 1;
-  chdir $given->{cwd}[0] or die "$given->{cwd}[0]: $!\n";
-  return @ARGV = ($numbers, @command) if $given->{enter};
-  if ($given->{network}) { join_network $given->{network}[0] } else { must 'setns', 5, 0 }
-  close file '<&=', 5;
+  chdir $given->{cwd} or die "$given->{cwd}: $!\n";
+  join_network $given->{network} if $given->{network};
   exec { $command[0] } @command or die "$command[0]: $!\n";
 }
 
-# Returns only in a child.
-sub serve {
-  $SIG{PIPE} = 'IGNORE';
-  must 'prctl', 36, 1;    # PR_SET_CHILD_SUBREAPER
-  must 'sigprocmask', 0, $CHILD_SIGNAL, 0, 8;
-  my $signals = file '<&=', must 'signalfd', -1, $CHILD_SIGNAL, 8, 0;
-  vec(my $watched, fileno $signals, 1) = 1;
-  vec($watched, 0, 1) = 1;
-  while (reap or vec $watched, 0, 1) {
-    select(my $ready = $watched, undef, undef, undef) > 0 or next;
-    sysread $signals, my $signal, 128 if vec $ready, fileno $signals, 1;
-    next if !vec $ready, 0, 1;
-    my @words = (take(take(10) // 0) // '') =~ /([^\0]*)\0/g;
-    my @streams = @words ? eval { map { connected } 0 .. 2 } : ();
-    my %given;
-    push @{ $given{$1} }, $2 while @words and shift(@words) =~ /^(\w+)=(.*)/s;
-    my $pid = @streams ? fork : undef;
-    if (!defined $pid) {
-      vec($watched, 0, 1) = 0;
-      syswrite STDOUT, "closed\n";
-    } elsif ($pid) {
-      $status_of{$pid} = $given{status};
-      syswrite STDOUT, "started $pid\n";
-    } else {
-      return become \%given, \@streams, @words;
-    }
+$SIG{PIPE} = 'IGNORE';
+must 'prctl', 36, 1;    # PR_SET_CHILD_SUBREAPER
+must 'sigprocmask', 0, $CHILD_SIGNAL, 0, 8;
+my $signals = file '<&=', must 'signalfd', -1, $CHILD_SIGNAL, 8, 0;
+vec(my $watched, fileno $signals, 1) = 1;
+vec($watched, 0, 1) = 1;
+while (reap or vec $watched, 0, 1) {
+  select(my $ready = $watched, undef, undef, undef) > 0 or next;
+  sysread $signals, my $signal, 128 if vec $ready, fileno $signals, 1;
+  next if !vec $ready, 0, 1;
+  my @words = (take(take(10) // 0) // '') =~ /([^\0]*)\0/g;
+  my @streams = @words ? eval { map { connected } 0 .. 2 } : ();
+  my %given;
+  $given{$1} = $2 while @words and shift(@words) =~ /^(\w+)=(.*)/s;
+  my $pid = @streams ? fork : undef;
+  if (!defined $pid) {
+    vec($watched, 0, 1) = 0;
+    syswrite STDOUT, "closed\n";
+  } elsif ($pid) {
+    $status_of{$pid} = [$given{status}];
+    syswrite STDOUT, "started $pid\n";
+  } else {
+    become \%given, \@streams, @words;
   }
-  exit;
 }
-
-my $source = join '', readline file '<', $enter;
-eval "serve; package enter;\n#line 1 enter.pl\n$source";
-die $@;

@@ -81,34 +81,34 @@ const staging = ({ staged }: Launch): Array<string> => {
   return ["unshare", "-m", "sh", "-ec", [...mounts, 'exec "$@"'].join("\n"), "sh", ...become]
 }
 
-const forkChild = (starter: Starter, { filter }: Launch, { words, enter, cwd }: Program, options: StartOptions) =>
-  starter.start([
-    ...options.cgroupFiles.map((file) => `cgroup=${file}`),
-    ...(enter ? ["enter=1"] : options.beside ? [`network=${options.beside.init.pid}`] : []),
-    `status=${options.statusFile}`,
-    `filter=${filter}`,
-    `cwd=${cwd}`,
-    "--",
-    ...words,
-  ])
-
 /** Bubblewrap runs in an outer user namespace, which a grader can later join. */
 const outerNamespaces = (beside: Pids | undefined): Array<string> =>
   beside
     ? ["nsenter", "--preserve-credentials", "-t", `${beside.outer.pid}`, "-U", `--net=/proc/${beside.init.pid}/ns/net`]
     : ["unshare", "-Ur"]
 
-/** Does a starter's work by a chain of programs, each of which becomes the next. This needs no perl, and can begin as root. */
-const spawnChild = async (launch: Launch, { words, enter, cwd }: Program, options: StartOptions): Promise<Child> => {
+/** A chain of programs, each of which becomes the next. It enters the cgroups, and opens the program's descriptors. */
+const chainOf = ({ filter }: Launch, { words, enter }: Program, { cgroupFiles, statusFile }: StartOptions) => {
   const script = [
-    ...options.cgroupFiles.map((file) => `echo 0 >${shellQuote(file)}`),
+    ...cgroupFiles.map((file) => `echo 0 >${shellQuote(file)}`),
     // If the host runs out of memory, a sandbox goes before the server does.
     "echo 1000 >/proc/self/oom_score_adj || :",
-    `exec "$@" 3>>${shellQuote(options.statusFile)} 4<${shellQuote(launch.filter)}`,
+    `exec "$@" 3>>${shellQuote(statusFile)} 4<${shellQuote(filter)}${enter ? "" : " 5<&-"}`,
   ]
-  const [stage, shell] = [staging(launch), ["sh", "-ec", script.join("\n"), "sh"]]
-  const chain = enter ? [...shell, ...perlCommand(enter)] : [...outerNamespaces(options.beside), ...shell]
-  const child = (stage.length > 0 ? spawnAsSelf : spawnAsOwner)([...stage, ...chain, ...words], {
+  return ["sh", "-ec", script.join("\n"), "sh", ...(enter ? perlCommand(enter) : []), ...words]
+}
+
+/** Under the starter, unless there is none or the start needs root. */
+const startChild = async (launch: Launch, program: Program, options: StartOptions): Promise<Child> => {
+  const [{ enter, cwd }, { starter, beside, statusFile }] = [program, options]
+  const [stage, chain] = [staging(launch), chainOf(launch, program, options)]
+  const command = enter ? chain : [...outerNamespaces(beside), ...chain]
+  // This process works as the owner, as the starter does.
+  if (starter && stage.length === 0 && orNothing(() => fs.statSync(`${cwd}/.`))) {
+    const rest = beside && !enter ? [`network=${beside.init.pid}`, "--", ...chain] : ["--", ...command]
+    return starter.start([`status=${statusFile}`, `cwd=${cwd}`, ...rest])
+  }
+  const child = (stage.length > 0 ? spawnAsSelf : spawnAsOwner)([...stage, ...command], {
     stdio: ["pipe", "pipe", "pipe", "ignore", "ignore", enter ? await userNamespace() : "ignore"],
     cwd,
     detached: true,
@@ -123,18 +123,14 @@ const spawnChild = async (launch: Launch, { words, enter, cwd }: Program, option
 const idOf = ({ pid, started }: ProcessId): ProcessId => ({ pid, started })
 
 export const start = async (launch: Launch, options: StartOptions): Promise<Started> => {
-  const { starter, statusFile, beside, abort } = options
+  const { statusFile, beside, abort } = options
   fs.mkdirSync(launch.folder, { recursive: true })
   for (const volume of launch.volumes) if (fs.mkdirSync(volume, { recursive: true })) fs.chmodSync(volume, 0o777)
   const { root } = launch
   const program = "image" in root ? onImage(launch, root, options) : onHost(launch, root.skeleton, options)
   if (abort.aborted) throw new StartKilled("it was killed")
 
-  // This process works as the owner, as the starter does.
-  const needsRoot = staging(launch).length > 0 || !orNothing(() => fs.statSync(`${program.cwd}/.`))
-  const child = await (starter && !needsRoot
-    ? forkChild(starter, launch, program, options)
-    : spawnChild(launch, program, options))
+  const child = await startChild(launch, program, options)
   const { input, output, errors, exit, dismiss } = child
   // The whole group: a child that bubblewrap has just made would wait for it for ever, and hold our pipes.
   const killGroup = (): void => {

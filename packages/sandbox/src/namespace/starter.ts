@@ -57,7 +57,7 @@ const connect = async (home: string, folder: number): Promise<Starter & { readon
   const server = createServer()
   // A socket's path may not be longer than 107 bytes.
   await once(server.listen(`/proc/self/fd/${folder}/${address}`), "listening")
-  const perl = spawnAsOwner([...perlCommand(shared.starter), address, shared.enter], {
+  const perl = spawnAsOwner([...perlCommand(shared.starter), address], {
     cwd: home,
     stdio: ["pipe", "pipe", "inherit", ids, ids, ids],
   })

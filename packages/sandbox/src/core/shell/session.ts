@@ -7,24 +7,14 @@ import { packageFile } from "#protocol"
 import { awakeMs, cpuShare, fairTimer } from "../clock.ts"
 import type { SandboxError } from "../sandbox.ts"
 import { ReplyReader, type Status } from "./reply.ts"
-import { shellQuote } from "./scripts.ts"
 import { sampled, startUsage, type Usage, usedBy } from "./usage.ts"
-
-/** The supervisor's functions that every kept command passes through. */
-const KEPT_PARSED = new Set(["run", "revive_kept", "start_kept", "await_command"])
-
-/** Bash holds a parsed function in many times the room of its text, so the others are parsed each time that they run. */
-const parsedLate = (script: string): string =>
-  script.replaceAll(/^(\w+)\(\) \{\n(.*?)^\}/gms, (whole, name: string, body: string) =>
-    KEPT_PARSED.has(name) ? whole : `${name}() { eval ${shellQuote(body.replaceAll(/^ +(#.*\n)?/gm, ""))}; }`,
-  )
 
 /**
  * The program to run in a sandbox, with bash. The argument `warm` starts the kept shell at once.
  * It prints one line when it is ready. It needs bash 4.4, `cat` and /proc.
  */
 export const supervisorScript = (): string =>
-  parsedLate(readFileSync(packageFile("packages/sandbox/assets/supervisor.bash"), "utf8"))
+  readFileSync(packageFile("packages/sandbox/assets/supervisor.bash"), "utf8")
 
 /** The standard input and output of a running supervisor. */
 export interface Link {
