@@ -2,7 +2,7 @@ import * as fs from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { Effect } from "effect"
-import { afterAll, describe, expect, test } from "vitest"
+import { afterAll, describe, expect, onTestFinished, test } from "vitest"
 import { canMakeTestImage, TEST_IMAGE, testImageArchive } from "../../../test/images.ts"
 import { has } from "../../../test/needs.ts"
 import { checksFor } from "../src/conformance.ts"
@@ -82,17 +82,26 @@ if (hasBubblewrap && has("the test image", canMakeTestImage())) {
     fs.rmdirSync(outside)
   })
 
-  test("empty files in new folders are each sandbox's own, and change no folder of the image", async () => {
-    const empty = (...paths) => ({ files: paths.map((path) => ({ path, content: "" })) })
-    const list = "stat -c '%n %a %u' /logs /logs/a /logs/a/one /logs/two 2>/dev/null"
-    const listed = "/logs 755 0\n/logs/a 755 0\n/logs/a/one 644 0\n/logs/two 644 0\n"
-    const first = await open(empty("/logs/a/one", "/logs/two"))
-    expect(await output(first, `${list}; rm -r /logs/a; echo mine >/logs/two`)).toBe(listed)
-    expect(await output(await held(first.fork), "ls /logs; cat /logs/two")).toBe("two\nmine\n")
-    expect(await output(await open(empty("/logs/a/one", "/logs/two")), `${list}; cat /logs/two`)).toBe(listed)
-    expect(await output(await open(empty("/logs/three")), "ls /logs")).toBe("three\n")
-    const inImage = await open(empty("/tmp/one", "/bin/two"))
-    expect(await output(inImage, "stat -c %a /tmp; ls /usr/bin/two")).toBe("1777\n/usr/bin/two\n")
+  test("placeholders are each sandbox's own, and change no folder of the image under any umask", async () => {
+    const umask = process.umask(0o077)
+    onTestFinished(() => void process.umask(umask))
+    const empty = (...folders) => ({ files: folders.map((path) => ({ path: `${path}/.placeholder`, content: "" })) })
+    const list = "stat -c '%n %a %u' /etc /logs /logs/a /logs/a/.placeholder 2>/dev/null"
+    const listed = "/etc 755 0\n/logs 755 0\n/logs/a 755 0\n/logs/a/.placeholder 644 0\n"
+    const first = await open(empty("/logs/a", "/logs/b"))
+    expect(await output(first, `${list}; rm -r /logs/a; echo mine >/logs/b/.placeholder`)).toBe(listed)
+    expect(await output(await held(first.fork), "ls /logs; cat /logs/b/.placeholder")).toBe("b\nmine\n")
+    expect(await output(await open(empty("/logs/a", "/logs/b")), `${list}; cat /logs/b/.placeholder`)).toBe(listed)
+    expect(await output(await open(empty("/logs/c")), "ls /logs")).toBe("c\n")
+    const inImage = await open(empty("/tmp", "/bin"))
+    expect(await output(inImage, "stat -c %a /tmp; ls /usr/bin/.placeholder")).toBe("1777\n/usr/bin/.placeholder\n")
+  })
+
+  test("a task's folder of empty files can be renamed", async () => {
+    const sandbox = await open({ files: [{ path: "/project/one/__init__.py", content: "" }] })
+    // Where it cannot, `mv` copies it.
+    const inodes = await output(sandbox, "cd /project; stat -c %i one; mv one two; stat -c %i two")
+    expect(inodes).toMatch(/^(\d+)\n\1\n$/)
   })
 
   test("root is not the host's, cannot reach the supervisor, and can serve on port 80", async () => {

@@ -1,6 +1,7 @@
 /**
- * The layer between an image and a sandbox's own files. Most tasks add only a few empty files to their image, and the
- * same ones. Sandboxes share those in this layer, so that a reset runs no program to write them.
+ * The layer between an image and a sandbox's own files. Most tasks add only the placeholders of a few empty folders to
+ * their image, and the same ones. Sandboxes share those in this layer, so that a reset runs no program to write them.
+ * A task's other files are never shared, since a folder of a lower layer cannot be renamed.
  */
 import { createHash } from "node:crypto"
 import * as fs from "node:fs"
@@ -33,7 +34,7 @@ export const topLayer = async (layers: string, stack: Stack, user: Identity, spe
   const isNew = (path: string): boolean => {
     const top = `/${posix.normalize(path).split("/")[1]}`
     const isTaken = [...ADDED, ...mounts.map(({ target }) => target)].some((taken) => isWithin(taken, top))
-    return path.startsWith("/") && !isTaken && resolveIn(stack, top) === top && !find(stack, top)
+    return /^\/.*\/\.placeholder$/.test(path) && !isTaken && resolveIn(stack, top) === top && !find(stack, top)
   }
   const isShared = files.length <= MOST_FILES && files.every(({ path, content }) => !content.length && isNew(path))
   if (files.length === 0 || !isShared || user.uid !== 0 || user.gid !== 0) return { layer: base, isSeeded: false }
@@ -43,6 +44,9 @@ export const topLayer = async (layers: string, stack: Stack, user: Identity, spe
   const make = async (): Promise<void> => {
     fs.rmSync(layer, { recursive: true, force: true })
     fs.cpSync(base, layer, { recursive: true, verbatimSymlinks: true })
+    // The copy's folders get the server's umask, and would lend it to the sandbox's /etc.
+    for (const name of ["", ...fs.readdirSync(layer, { recursive: true, encoding: "utf8" })])
+      if (fs.lstatSync(posix.join(layer, name)).isDirectory()) fs.chmodSync(posix.join(layer, name), 0o755)
     await placeFiles(layer, files)
     handOver(layer)
   }
