@@ -3,9 +3,13 @@ import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
 import * as NodeServices from "@effect/platform-node/NodeServices"
 import { Effect } from "effect"
 import { Command } from "effect/cli"
+import { limits } from "#protocol"
 import { serveCommandWith } from "../../packages/cli/src/commands/serve.ts"
 import { logging } from "../../packages/cli/src/logging.ts"
 import { loadWorld } from "../../packages/cli/src/world.ts"
+
+// This table then fills during the warm-up. At its real size it would fill for the whole run, and look like a leak.
+limits.scorableEpisodes = 5000
 
 /** Each line has a number and an answer. The reward is the numbers' sum, and negative unless every answer is 42. */
 const rewardOf = (bytes) => {
@@ -34,7 +38,8 @@ const tasks = [{ id: "sum", needs: { capabilities: [], shell: true }, open: () =
 const suite = { name: "sum", digest: "0", divided: false, train: tasks, test: tasks, refused: [] }
 
 process.on("SIGUSR2", () => {
-  globalThis.gc()
+  // A plain collection keeps the freed pages, and resident memory then rises and falls with V8's own policy.
+  globalThis.gc({ type: "major", execution: "sync", flavor: "last-resort" })
   console.log(JSON.stringify(process.memoryUsage()))
 })
 
