@@ -36,9 +36,17 @@ export const ask = <A>(request: () => Promise<A>): Effect.Effect<A, SandboxError
       error instanceof SandboxError ? error : lost(`Docker failed: ${(error as Error).message.trim()}`),
   })
 
-/** The engine gives these statuses when it cannot start a program from the container's files. */
+/** How the engine says that the container's own files keep a program from starting, or have let it end. */
+const BY_ITS_FILES =
+  /starting container process|start container process|error mounting|not running|passwd|unable to find (user|group)|uids? and gids?|mkdir|a directory|no such file|too many (levels|links)|permission denied|exec format/i
+/** These name a path too, but one of the engine's. A crashed engine leaves such state behind, for one container alone. */
+const BY_THE_ENGINE = /already exists|with id exists|containerd\/|\.sock|shim\/|ttrpc/i
+
+/** The status does not tell the two apart, and only the first may be blamed on an agent. */
 const asNoShell = (error: unknown): never => {
-  throw [400, 409, 500].includes(Number(statusOf(error))) ? noShell((error as Error).message) : error
+  const { message } = error as Error
+  const isRefusal = [400, 409, 500].includes(Number(statusOf(error)))
+  throw isRefusal && BY_ITS_FILES.test(message) && !BY_THE_ENGINE.test(message) ? noShell(message) : error
 }
 
 const streamsOn = (socket: Duplex): Streams => {
