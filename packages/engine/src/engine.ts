@@ -134,8 +134,8 @@ const makeEngine = Effect.fnUntraced(function* (options: EngineOptions) {
     const log = parent?.log.fork() ?? new CallLog(config.chat)
     if (rubricOf(world, task)) log.conversation ??= new Conversation()
     const origin = parent && { episode: parent.id, call: parent.log.length - 1 }
-    // A group that is brought back may have members that will never come.
     const demand = demandOf(config)
+    // A group that is brought back may have members that will never come.
     const place = admission.enter(from.attempt ? undefined : asked.group, demand, caller)
     const member = asked.group && joinAttempt(asked.group, demand.identity, from.attempt)
     let tellBreaker: ReturnType<typeof breaker.watch> | undefined

@@ -32,3 +32,6 @@ export const CAPABILITIES = [
  * it lacks, nor open that one's root, descriptors or memory in /proc.
  */
 export const GRADER_CAPABILITY = "BLOCK_SUSPEND"
+
+/** The exit code that a shell gives for SIGKILL. */
+export const KILLED = 137

@@ -5,7 +5,7 @@ import { Effect, Semaphore } from "effect"
 import { BASH, feed, feedSupervisor, noShell, onDeath, outputOf, type Streams } from "../core/bash.ts"
 import { fairTimer } from "../core/clock.ts"
 import { fairSleep } from "../core/deadline.ts"
-import { GRADER_CAPABILITY } from "../core/defaults.ts"
+import { GRADER_CAPABILITY, KILLED } from "../core/defaults.ts"
 import { SandboxError } from "../core/sandbox.ts"
 import { shellWords } from "../core/shell/scripts.ts"
 import { asUserScript } from "../core/users.ts"
@@ -18,7 +18,6 @@ const SHELL_TIMEOUT_MS = 30_000
 const REPORT_MS = 15_000
 /** The runtime soon gives up on freezing processes that are waiting for a core. */
 const FREEZE_RETRIES = 20
-const KILLED = 137
 const CUT = "The connection to the container was cut"
 
 const lost = (message: string): SandboxError => new SandboxError({ cause: "lost", message })

@@ -39,9 +39,6 @@ export const isAlive = ({ pid, started }: ProcessId): boolean => {
   return found.started === started && !"XZ".includes(found.state)
 }
 
-/** The exit code that a shell gives for SIGKILL. */
-export const KILLED = 137
-
 /** Whether it was SIGKILL that ended a process. Undefined once it has been reaped. Not everyone may read its wait status. */
 export const wasKilled = ({ pid, started }: ProcessId): boolean | undefined => {
   const pending = /^ShdPnd:\s*\w*(\w{3})$/m.exec(readOrEmpty(`/proc/${pid}/status`))?.[1] ?? "0"

@@ -2,6 +2,7 @@
 import { spawnSync } from "node:child_process"
 import type { Socket } from "node:net"
 import { join } from "node:path"
+import { KILLED } from "../core/defaults.ts"
 import { PATH } from "../core/host.ts"
 import { asNamespaceRoot } from "../core/ids/map.ts"
 import { diskSpace, fieldOf, memoryLimitOf, readOrEmpty } from "../core/resources/machine.ts"
@@ -11,7 +12,7 @@ import { shellWords } from "../core/shell/scripts.ts"
 import { duCommand, FULL_BELOW } from "../host/du.ts"
 import { oomEvents, peakMemory } from "./limits.ts"
 import type { Running } from "./messages.ts"
-import { KILLED, orNothing, wasKilled } from "../host/processes.ts"
+import { orNothing, wasKilled } from "../host/processes.ts"
 import { exhaustedSince, readStatus, statusFile } from "./status.ts"
 
 const LOST: Verdict = { cause: "lost", message: "The sandbox was killed from outside" }

@@ -1,6 +1,7 @@
 /** A `Shell` on anything that can start the supervisor and attach to its standard input and output. */
 import { posix } from "node:path"
 import { Effect } from "effect"
+import { KILLED } from "../defaults.ts"
 import { awakeMs, CORES } from "../clock.ts"
 import { collectOutput } from "../output.ts"
 import { FileError, SandboxError, type Shell } from "../sandbox.ts"
@@ -52,7 +53,6 @@ export interface RemoteShell extends Shell {
 const FILE_TIMEOUT_MS = 30_000
 const STATE_LIMITS = { timeoutMs: FILE_TIMEOUT_MS, maxOutputBytes: 2 ** 24 }
 const ORDINARY_WAIT_MS = 500
-const KILLED = 137
 const TIMED_OUT = 124
 
 /** The end of a message such as "head: cannot open 'x': Permission denied" names the cause. */
